@@ -8,7 +8,7 @@ from gliomics.bayes import NormalGammaRegression
 from gliomics.bayes.censoring import censored_log_likelihood, fitted_parts, normal_above
 from gliomics.bayes.group_scales import carry, g_conditional, lam_log_density, rescale, rescaling_log_ratio
 from gliomics.bayes.local_scales import gain, update_local_scales
-from gliomics.bayes.marginal import factor_at, log_likelihood, project
+from gliomics.bayes.marginal import factor_at, log_likelihood
 from gliomics.bayes.model import as_point, as_state, build_model
 from gliomics.bayes.problem import Prior, make_problem, starting_state
 from gliomics.bayes.sweep import draw_coefficients
@@ -57,7 +57,7 @@ def test_marginal_likelihood_is_the_model_with_beta_integrated_out(case):
         s, group = case.state, case.problem.group
         prior = stats.loggamma.logpdf(log_psi, s.lam[group], np.log(2 / s.g[group])).sum()
         prior += stats.invgamma.logpdf(sigma2, PRIOR.a, scale=PRIOR.b) + np.log(sigma2)
-        outcome = project(case.problem, case.problem.y)
+        outcome = case.problem.outcome
         return prior + log_likelihood(factor_at(case.problem, log_psi, sigma2), sigma2, outcome)
 
     points = [(case.rng.normal(-1, 2, 7), sigma2) for sigma2 in (0.3, 2.0)]
@@ -70,7 +70,7 @@ def test_coefficients_are_drawn_from_the_models_conditional(case):
     state, draws = as_state(as_point(case.state)), []
     factor = factor_at(case.problem, state.log_psi, state.sigma2[0])
     for _ in range(5000):
-        beta = draw_coefficients(case.problem, state, case.problem.y, factor, case.rng)
+        beta = draw_coefficients(case.problem, state, case.problem.outcome, factor, case.rng)
         draws.append(np.append(state.intercept, state.z))
     np.testing.assert_allclose(beta, mean[1:] * np.exp(state.log_psi / 2), atol=1e-8)
     white = np.linalg.solve(np.linalg.cholesky(covariance), (draws - mean).T)
@@ -118,7 +118,7 @@ def test_psi_updates_reach_a_signal_past_the_first_block():
     problem = make_problem(x, 3 * x[:, 290] + 0.3 * rng.normal(size=60), np.zeros(60), np.zeros(300), PRIOR)
     state = starting_state(problem, rng)._replace(lam=np.array([0.01]), g=np.array([0.5]), sigma2=np.array([0.1]))
     for _ in range(200):
-        update_local_scales(problem, state, project(problem, problem.y), rng)
+        update_local_scales(problem, state, problem.outcome, rng)
     assert state.log_psi.argmax() == 290
 
 

@@ -38,8 +38,9 @@ def design(n):
     return x - x.mean(axis=0), sets
 
 
-def test_with_fixed_variances_it_is_scikit_survivals_ridge():
-    x, sets = design(120)
+@pytest.mark.parametrize("patients", [120, 16], ids=["tall", "wide"])
+def test_with_fixed_variances_it_is_scikit_survivals_ridge(patients):
+    x, sets = design(patients)
     blocks, variances = [x[:, :10], x[:, 10:]], np.array([0.5, 0.05])
     penalties = [(block**2).mean(axis=0).sum() / v for block, v in zip(blocks, variances, strict=True)]
     reference = CoxPHSurvivalAnalysis(np.repeat(penalties, [10, 20]), ties="efron")

@@ -10,8 +10,8 @@ from math import lgamma
 import numpy as np
 from numba import njit
 
-from gliomics.bayes.marginal import Projection, accept, factorise, kernel, log_likelihood
-from gliomics.bayes.problem import Prior, Problem, State
+from gliomics.bayes.marginal import accept, factorise, kernel, log_likelihood
+from gliomics.bayes.problem import Prior, Problem, Projection, State
 
 
 @njit(cache=True)

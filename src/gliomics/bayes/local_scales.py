@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 
 from gliomics.bayes.lapack import solve, solve_rows
-from gliomics.bayes.marginal import ROUNDING, Projection, accept, factor_at
-from gliomics.bayes.problem import Problem, State
+from gliomics.bayes.marginal import ROUNDING, accept, factor_at
+from gliomics.bayes.problem import Problem, Projection, State
 
 ROUNDS = 2
 SMALLEST_BLOCK = 128

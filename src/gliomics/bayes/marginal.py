@@ -3,32 +3,13 @@
 D is the problem's design and u the outcome in its basis. What lies outside the basis is N(0, sigma2) noise.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
 from gliomics.bayes.lapack import cholesky, gram, solve
-from gliomics.bayes.problem import Problem
+from gliomics.bayes.problem import Problem, Projection
 
 ROUNDING = 1e-16
-
-
-class Projection(NamedTuple):
-    """A complete outcome, inside the problem's basis and outside it."""
-
-    inside: np.ndarray
-    outside_squares: float
-    outside_dimensions: int
-
-
-@njit(cache=True)
-def project(problem: Problem, y: np.ndarray) -> Projection:
-    """Split the centred y."""
-    centred = y - y.mean()
-    inside = centred @ problem.basis
-    outside = centred - problem.basis @ inside
-    return Projection(inside, outside @ outside, len(y) - 1 - len(inside))
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})

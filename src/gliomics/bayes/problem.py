@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from scipy.special import log_ndtr
 
 
@@ -14,6 +15,15 @@ class Prior(NamedTuple):
     c: float
     a_tilde: float
     b_tilde: float
+
+
+class Projection(NamedTuple):
+    """A complete outcome: its mean, and the rest inside the problem's basis and outside it."""
+
+    mean: float
+    inside: np.ndarray
+    outside_squares: float
+    outside_dimensions: int
 
 
 class Problem(NamedTuple):
@@ -29,6 +39,7 @@ class Problem(NamedTuple):
     design: np.ndarray  # (p, rank)
     group: np.ndarray  # (p,), numbered from 0
     prior: Prior
+    outcome: Projection  # of y as given, so that without censoring a sweep's cost does not grow with n
 
 
 class State(NamedTuple):
@@ -42,19 +53,29 @@ class State(NamedTuple):
     sigma2: np.ndarray  # (1,)
 
 
+@njit(cache=True)
+def project(basis: np.ndarray, y: np.ndarray) -> Projection:
+    centred = y - y.mean()
+    inside = centred @ basis
+    outside = centred - basis @ inside
+    return Projection(y.mean(), inside, outside @ outside, len(y) - 1 - len(inside))
+
+
 def make_problem(x: np.ndarray, y: np.ndarray, censored: np.ndarray, group: np.ndarray, prior: Prior) -> Problem:
     """Factor `x`. `censored` marks the rows whose y is only a lower bound."""
     x_mean = x.mean(axis=0)
     left, values, right = np.linalg.svd(x - x_mean, full_matrices=False)
     rank = min(len(y) - 1, int((values > values[0] * max(x.shape) * np.finfo(float).eps).sum()))
+    y, basis = np.array(y, dtype=float), np.ascontiguousarray(left[:, :rank])
     return Problem(
-        np.array(y, dtype=float),
+        y,
         np.flatnonzero(censored),
         x_mean,
-        np.ascontiguousarray(left[:, :rank]),
+        basis,
         np.ascontiguousarray(right[:rank].T * values[:rank]),
         group.astype(np.int64),
         Prior(*map(float, prior)),
+        project(basis, y),
     )
 
 

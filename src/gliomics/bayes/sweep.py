@@ -7,24 +7,23 @@ from gliomics.bayes.censoring import impute, reimpute, update_without_imputation
 from gliomics.bayes.group_scales import update_group_scales
 from gliomics.bayes.lapack import solve
 from gliomics.bayes.local_scales import update_local_scales
-from gliomics.bayes.marginal import project
-from gliomics.bayes.problem import Problem, State
+from gliomics.bayes.problem import Problem, Projection, State, project
 
 
 @njit(cache=True)
 def draw_coefficients(
-    problem: Problem, state: State, y: np.ndarray, factor: np.ndarray, rng: np.random.Generator
+    problem: Problem, state: State, outcome: Projection, factor: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Draw beta and the intercept given the rest, and return beta's conditional mean, psi D C^-1 u.
 
     A draw from the prior is corrected by its residual (Bhattacharya, Chakraborty and Mallick), which never
     divides by psi.
     """
-    scale, inside, sigma = np.exp(state.log_psi / 2), project(problem, y).inside, np.sqrt(state.sigma2[0])
+    scale, inside, sigma = np.exp(state.log_psi / 2), outcome.inside, np.sqrt(state.sigma2[0])
     z = rng.standard_normal(len(scale))
     residual = inside - (scale * z) @ problem.design - sigma * rng.standard_normal(len(inside))
     state.z[:] = z + scale * (problem.design @ solve(factor, solve(factor, residual, False), True))
-    level = y.mean() + sigma / np.sqrt(len(y)) * rng.standard_normal()
+    level = outcome.mean + sigma / np.sqrt(len(problem.y)) * rng.standard_normal()
     state.intercept[0] = level - problem.x_mean @ (scale * state.z)
     return scale**2 * (problem.design @ solve(factor, solve(factor, inside, False), True))
 
@@ -35,13 +34,16 @@ def sweep(problem: Problem, state: State, rng: np.random.Generator) -> np.ndarra
 
     The steps that integrate beta out come first, and beta is drawn afresh before anything conditions on it again.
     """
-    y = impute(problem, state, rng)
-    outcome = project(problem, y)
+    y, outcome = problem.y, problem.outcome
+    if len(problem.censored):
+        y = impute(problem, state, rng)
+        outcome = project(problem.basis, y)
     update_local_scales(problem, state, outcome, rng)
     factor = update_group_scales(problem, state, outcome, rng)
     if len(problem.censored):
         reimpute(problem, y, factor, state.sigma2[0], rng)
-    mean = draw_coefficients(problem, state, y, factor, rng)
+        outcome = project(problem.basis, y)
+    mean = draw_coefficients(problem, state, outcome, factor, rng)
     if len(problem.censored):
         update_without_imputation(problem, state, rng)
     return mean

@@ -5,11 +5,11 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 
 from gliomics.stats.fdr import benjamini_hochberg
 from gliomics.stats.labels import two_classes
+from gliomics.stats.ranks import average_ranks
 
 
 def wilcoxon(expression: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def wilcoxon(expression: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     positive = two_classes(labels, expression.index, fewest=0)
     values = expression.to_numpy(dtype=float).T
     known = np.isfinite(values)
-    ranks = np.where(known, rankdata(np.where(known, values, np.inf), axis=1), 0.0)
+    ranks = np.where(known, average_ranks(np.where(known, values, np.inf)), 0.0)
     n, n_positive = known.sum(axis=1), known[:, positive].sum(axis=1)
     pairs = n_positive * (n - n_positive)
     u = ranks @ positive - n_positive * (n_positive + 1) / 2

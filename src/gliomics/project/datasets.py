@@ -54,21 +54,31 @@ class CacheDataset(_Located):
 
 
 class StageDataset(_Located):
-    """What one node hands to later ones. Once a run sets `fingerprint`, a result with another one counts as absent."""
+    """What one node hands to later ones. Once a run sets `fingerprint`, a result with another one counts as absent.
+
+    It stays in memory until it is released, as dozens of nodes read the same tables.
+    """
 
     fingerprint: str | None = None
+    _held: Any = None
 
     def save(self, data: Any) -> None:
         with atomic_path(self.path) as scratch, scratch.open("wb") as stream:
             pickle.dump(self.fingerprint, stream)
             pickle.dump(data, stream, protocol=pickle.HIGHEST_PROTOCOL)
+        self._release()
 
     def load(self) -> Any:
-        if not self._exists():
-            raise InputError(f"{self.path} is absent or out of date. Run the study from its first stage.")
-        with self.path.open("rb") as stream:
-            pickle.load(stream)
-            return pickle.load(stream)
+        if self._held is None:
+            if not self._exists():
+                raise InputError(f"{self.path} is absent or out of date. Run the study from its first stage.")
+            with self.path.open("rb") as stream:
+                pickle.load(stream)
+                self._held = pickle.load(stream)
+        return self._held
+
+    def _release(self) -> None:
+        self._held = None
 
     def _exists(self) -> bool:
         if not self.path.exists():

@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from numba import njit
-from scipy import special, stats
+from scipy import special
 
 from gliomics.core.errors import InputError
 from gliomics.stats.fdr import benjamini_hochberg
+from gliomics.stats.ranks import average_ranks
 
 FEWEST_PATIENTS = 5
 
@@ -83,7 +84,7 @@ def _columns(table: pd.DataFrame, ranked: bool) -> np.ndarray:
     values = np.array(table.to_numpy(dtype=float, na_value=np.nan).T, order="C")
     missing = ~np.isfinite(values)
     if ranked:
-        values = stats.rankdata(np.where(missing, np.inf, values), axis=1)
+        values = average_ranks(np.where(missing, np.inf, values))
     return np.ascontiguousarray(np.where(missing, np.nan, values))
 
 

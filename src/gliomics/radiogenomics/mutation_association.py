@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from scipy.stats import rankdata
 
 from gliomics.stats.fdr import benjamini_hochberg
+from gliomics.stats.ranks import average_ranks
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def associate(features: pd.DataFrame, mutations: pd.DataFrame, fewest: int = 5) 
     # Genes of one panel share their patients, and so the ranks.
     for patients in np.unique(tested, axis=1).T if calls.shape[1] else ():
         genes, n = (patients == tested.T).all(axis=1), patients.sum()
-        ranks = rankdata(features.to_numpy()[patients].T, axis=1) - (n + 1) / 2
+        ranks = average_ranks(features.to_numpy()[patients].T) - (n + 1) / 2
         cases = mutated[patients][:, genes]
         pairs, excess = cases.sum(axis=0) * (~cases).sum(axis=0), ranks @ cases
         sd = np.sqrt(np.outer((ranks**2).sum(axis=1), pairs) / (n * (n - 1)))

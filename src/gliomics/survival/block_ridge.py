@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import linalg
 
 from gliomics.survival.partial_likelihood import PartialLikelihood
 from gliomics.survival.risk_sets import RiskSets
@@ -18,42 +19,56 @@ def fit_block_ridge(
     """Each block's coefficients, and the prior variance v_k of the log hazard that it explains.
 
     Blocks are centred, with rows in the order of `sets`. The coefficients of block k are N(0, v_k / s_k), where s_k is
-    its total variance. All work is on patient x patient kernels K_k = X_k X_k' / s_k, so wide blocks cost little.
-    Newton steps for the log hazards K a, with K = sum v_k K_k, alternate with MacKay's update of the variances,
-    v_k <- v_k a' K_k a / tr((I + W K)^-1 W K_k), where W is the information. Given `variances` stay fixed.
+    its total variance. Newton steps alternate with MacKay's update, v_k <- s_k |b_k|^2 / g_k, where g_k is the block's
+    effective number of parameters. Given `variances` stay fixed.
     """
-    identity = np.eye(len(sets.time))
-    scales = np.array([max(np.einsum("ij,ij", block, block) / len(block), 1e-12) for block in blocks])
-    kernels = np.array([block @ block.T / scale for block, scale in zip(blocks, scales, strict=True)])
-    learned = variances is None
+    spreads = [np.sqrt(max(np.einsum("ij,ij", block, block) / len(block), 1e-12)) for block in blocks]
+    columns, rotations = zip(*map(_no_wider_than_tall, blocks), strict=True)
+    x = np.hstack([own / spread for own, spread in zip(columns, spreads, strict=True)])
+    block_of = np.repeat(np.arange(len(blocks)), [own.shape[1] for own in columns])
     proposed = np.full(len(blocks), _START) if variances is None else variances
-    dual, point = np.zeros(len(identity)), PartialLikelihood(identity, sets, np.zeros(len(identity)))
+    point = PartialLikelihood(x, sets, np.zeros(x.shape[1]))
     for _ in range(_ROUNDS):
-        used, before = proposed, point.beta
-        kernel = np.tensordot(used, kernels, 1)
-        inverse = np.linalg.inv(identity + point.information @ kernel)
-        precision = inverse @ point.information
-        dual, point = _step(kernel, dual, precision @ before + inverse @ point.score, point)
-        if np.abs(point.beta - before).max() < _SETTLED:
+        # In units of the prior's SD, a variance near zero does no harm.
+        used, sd = proposed, np.sqrt(proposed)[block_of]
+        hessian = point.information * sd * sd[:, None]
+        hessian[np.diag_indices_from(hessian)] += 1
+        root, _ = linalg.lapack.dtrtri(linalg.cholesky(hessian.T, overwrite_a=True), overwrite_c=True)
+        target = sd * (root @ (sd * (point.information @ point.beta + point.score) @ root))
+        beta = _towards(target, point, sd)
+        if np.abs(x @ (beta - point.beta)).max() < _SETTLED:
             break
-        if learned:
-            expected = np.maximum(np.tensordot(kernels, precision, 2), 1e-12)
-            proposed = np.minimum(used * np.maximum(kernels @ dual @ dual, 0) / expected, _LARGEST)
-    return [v / scale * (dual @ block) for v, scale, block in zip(used, scales, blocks, strict=True)], used
+        point = PartialLikelihood(x, sets, beta)
+        if variances is None:
+            effective = np.bincount(block_of, 1 - np.einsum("ij,ij->i", root, root), len(blocks))
+            proposed = np.minimum(np.bincount(block_of, beta**2, len(blocks)) / np.maximum(effective, 1e-12), _LARGEST)
+    coefs = [beta[block_of == k] / spread for k, spread in enumerate(spreads)]
+    return [
+        coef if turn is None else coef @ turn @ block
+        for coef, turn, block in zip(coefs, rotations, blocks, strict=True)
+    ], used
 
 
-def _step(
-    kernel: np.ndarray, dual: np.ndarray, target: np.ndarray, point: PartialLikelihood
-) -> tuple[np.ndarray, PartialLikelihood]:
-    """Move towards Newton's target, as far as loglik - a' K a / 2 does not fall."""
+def _no_wider_than_tall(block: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """A ridge is the same on a wide block's principal components, whose loadings are the second result @ block."""
+    if block.shape[1] <= len(block):
+        return block, None
+    squares, directions = np.linalg.eigh(block @ block.T)
+    kept = squares > 1e-12 * squares[-1]
+    lengths = np.sqrt(squares[kept])
+    return directions[:, kept] * lengths, (directions[:, kept] / lengths).T
 
-    def objective(a: np.ndarray) -> float:
-        eta = kernel @ a
-        return PartialLikelihood(eta[:, None], point.sets, np.ones(1)).loglik - a @ eta / 2
 
-    start = objective(dual)
+def _towards(target: np.ndarray, point: PartialLikelihood, sd: np.ndarray) -> np.ndarray:
+    """Move towards Newton's target, as far as the log posterior does not fall."""
+
+    def objective(beta: np.ndarray) -> float:
+        loglik = PartialLikelihood((point.x @ beta)[:, None], point.sets, np.ones(1)).loglik
+        return loglik - np.square(beta[sd > 0] / sd[sd > 0]).sum() / 2
+
+    start = objective(point.beta)
     for _ in range(_HALVINGS):
         if objective(target) >= start:
             break
-        target = (target + dual) / 2
-    return target, PartialLikelihood(point.x, point.sets, kernel @ target)
+        target = (target + point.beta) / 2
+    return target

@@ -24,7 +24,8 @@ class PartialLikelihood:
         self.expected = self.hazard * sets.exposures(1 / self.total)
         self.loglik = float(eta @ sets.event - np.log(self.total).sum())
         self.score = (sets.event - self.expected[:, 0]) @ x
-        self.information = x.T @ (self.expected * x) - self.means.T @ self.means
+        weighted = np.sqrt(np.maximum(self.expected, 0)) * x  # a matrix times itself is half the work
+        self.information = weighted.T @ weighted - self.means.T @ self.means
 
     def weighted_information(self, weight: np.ndarray) -> np.ndarray:
         """The sum over events of `weight` times the covariance of x in the event's risk set."""

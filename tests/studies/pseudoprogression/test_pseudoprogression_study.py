@@ -117,6 +117,15 @@ def test_another_platform_is_refused_until_a_normalisation_is_declared(full, tmp
     assert "given in the settings" in json.dumps(results["not_run"])
 
 
+def test_z_scoring_the_whole_cohort_cannot_reach_the_held_out_scores(tmp_path):
+    cohort = write_cohort(tmp_path / "sim", 80, keys=("label", "radiomics", "expression"))
+    scores = []
+    for normalisation in ("training", "cohort"):
+        _, output = run(tmp_path / normalisation, cohort, {"normalisation": normalisation})
+        scores.append(pd.read_csv(output / "held_out.csv")["risk_score"])
+    np.testing.assert_allclose(*scores, atol=1e-5)
+
+
 @pytest.mark.parametrize("followed", [True, False])
 def test_a_feature_table_and_a_label_are_enough_for_the_classifier(tmp_path, followed):
     cohort = write_cohort(tmp_path / "sim", 80, keys=("label", "radiomics"))

@@ -25,11 +25,11 @@ def cohort(n, features=40, effect=0.7, seed=0, follow_up=80):
 
 
 @pytest.mark.parametrize("cost", [0.1, 1, 30])
-@pytest.mark.parametrize("features", [6, 150])
-def test_each_svm_of_the_path_is_libsvms(cost, features):
+@pytest.mark.parametrize(("n", "features"), [(90, 6), (90, 150), (600, 20)])
+def test_each_svm_of_the_path_is_libsvms(cost, n, features):
     rng = np.random.default_rng(features)
-    x = rng.standard_normal((90, features))
-    case, weight = x[:, 0] + rng.standard_normal(90) > 0.6, rng.uniform(1, 2, 90) * (rng.random(90) < 0.85)
+    x = rng.standard_normal((n, features))
+    case, weight = x[:, 0] + rng.standard_normal(n) > 0.6, rng.uniform(1, 2, n) * (rng.random(n) < 0.85)
     used = weight > 0
     balanced = weight * used.sum() / 2 / np.where(case, weight[case].sum(), weight[~case].sum())
     for plane in Elimination(x).path(case, weight, cost, subset_sizes(features, 0.4, 3), tolerance=1e-8):

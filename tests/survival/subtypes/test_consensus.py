@@ -45,6 +45,13 @@ def test_every_cut_equals_scipys(seed):
         assert adjusted_rand_score(labels[k - 1, 0], hierarchy.fcluster(tree, k, "maxclust")) == 1
 
 
+def test_correlations_closer_than_single_precision_still_give_scipys_tree():
+    values = np.arange(5.0) + 1e-4 * np.random.default_rng(0).normal(size=(300, 5))
+    labels = cluster_subsamples(unit_profiles(values), np.ones((1, 300), bool), 8)
+    expected = hierarchy.fcluster(hierarchy.linkage(values, "average", "correlation"), 8, "maxclust")
+    assert adjusted_rand_score(labels[7, 0], expected) == 1
+
+
 def test_identical_and_flat_patients_are_clustered():
     X = pd.DataFrame(np.repeat([[1.0, 2, 4], [3, 1, 0], [0, 9, 0], [5, 5, 5]], [10, 10, 10, 1], axis=0))
     result = consensus_clustering(X, resamples=50)

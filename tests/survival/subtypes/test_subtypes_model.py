@@ -43,6 +43,15 @@ def test_neither_the_features_units_nor_the_outcome_changes_the_clusters(cohort,
     assert adjusted_rand_score(Subtypes(resamples=500).fit(rescaled).labels_, model.labels_) == 1
 
 
+@pytest.mark.parametrize("draw", [simulation.skewed_factors, simulation.planted, simulation.close])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shorter_way_of_the_folds_predicts_the_same(draw, seed):
+    X = pd.DataFrame(draw(np.random.default_rng(seed)))
+    full, short = (Subtypes(resamples=200, nulls=19, explain=explain).fit(X) for explain in (True, False))
+    pd.testing.assert_series_equal(short.predict(X), full.predict(X))
+    assert short.consensus_ is None
+
+
 def test_a_frozen_model_predicts_the_same_and_names_no_patient(cohort, model):
     pd.testing.assert_series_equal(round_trip(model).predict(cohort.latent), model.predict(cohort.latent))
     assert "SIM-" not in json.dumps(freeze(model))

@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 
 from gliomics.core.errors import InputError
 from gliomics.genomics.enrichment.sets import GeneSets, MatchedSets, expression_values, match_sets
+from gliomics.stats.ranks import average_ranks
 
 RANK_EXPONENT = 0.25
 PATIENTS_AT_ONCE = 32
@@ -34,7 +35,7 @@ def ssgsea(
     scores = np.empty((len(values), len(sets.names)))
     for start in range(0, len(values), PATIENTS_AT_ONCE):
         block = slice(start, start + PATIENTS_AT_ONCE)
-        ranks = steps = rankdata(values[block], axis=1)
+        ranks = steps = average_ranks(values[block])
         if ties == "gsva":
             ranks = np.floor(ranks)
             steps = values.shape[1] + 1 - rankdata(-ranks, "ordinal", axis=1)

@@ -25,12 +25,13 @@ from gliomics.survival.subtypes import Subtypes
 def steps(data: StudyData, cohort: Cohort) -> list[Step]:
     settings: HabitatsSettings = data.settings
     score, cut = lasso_steps("z_scores", settings.lasso, quantile=0.5, seed=data.seed)
+    subtypes = Subtypes(**settings.subtypes.model_dump(), random_state=data.seed)
     return [
         Step("z_scores", Standardiser(), "features", "imaging"),
         score,
         cut,
         Step(SELECTED, LassoSelection(score.estimator), "z_scores"),
-        Step(SUBTYPE, Subtypes(**settings.subtypes.model_dump(), random_state=data.seed), SELECTED, reported=True),
+        Step(SUBTYPE, subtypes, SELECTED, reported=True, in_folds={"explain": False}),
     ]
 
 

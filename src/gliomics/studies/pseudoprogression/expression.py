@@ -32,7 +32,8 @@ class ExpressionSource(FeatureSource):
     """With `normalisation` "training", values are taken as they are, and must resemble the training `profile`.
 
     With "cohort", each gene is z-scored among each cohort's own patients, which carries a model to another platform.
-    The test part of a split counts as a cohort of its own.
+    The test part of a split counts as a cohort of its own. Folds need no such care: every later step ranks or rescales
+    each gene among its own training patients, which undoes this.
     """
 
     what: ClassVar[str] = "expression"

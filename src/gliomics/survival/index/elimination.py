@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
+from scipy.linalg.blas import dgemm
 
-from gliomics.survival.index.svm import TOLERANCE, primal_weights, solve_dual
+from gliomics.survival.svm import TOLERANCE, solve_dual
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,33 @@ class Elimination:
         A patient of weight zero is left out, and each class gets half of the total weight. With m features the
         SVM's C is cost / m, so that one cost regularises every subset alike.
         """
-        sign = np.where(case, 1.0, -1.0)
-        bound = cost * weight * np.count_nonzero(weight) / 2 / np.where(case, weight @ case, weight @ ~case)
-        gram, kept, dual = self._gram.copy(), np.arange(len(self._columns)), np.zeros(len(case))
-        weights = np.empty(0)
+        used = np.flatnonzero(weight)
+        case, weight = case[used], weight[used]
+        bound = cost * weight * len(used) / 2 / np.where(case, weight @ case, weight @ ~case)
+        sign, lower, upper = np.where(case, 1.0, -1.0), np.where(case, 0.0, -bound), np.where(case, bound, 0.0)
+        gram, kept = self._gram.take(used, axis=0).take(used, axis=1), np.arange(len(self._columns))
+        dual, weights = np.zeros(len(used)), np.empty(0)
         for size in sizes:
             if size < len(kept):
                 order = np.argsort(-np.abs(weights), kind="stable")
-                dropped, kept = self._columns[kept[order[size:]]], np.sort(kept[order[:size]])
-                gram -= dropped.T @ dropped
-            kernel = gram / size
-            solve_dual(kernel, sign, bound, dual, tolerance)
-            weights = primal_weights(self._columns, kept, dual) / size
-            yield Hyperplane(kept, weights, kernel @ dual)
+                dropped, kept = self._columns[kept[order[size:]]].take(used, axis=1).T, np.sort(kept[order[:size]])
+                dgemm(-1.0, dropped, dropped, 1.0, gram.T, trans_b=True, overwrite_c=True)  # in place, in one pass
+            solve_dual(gram, 1 / size, lower, upper, dual, sign - gram @ dual / size, tolerance)
+            of_everyone = np.zeros(len(self._gram))
+            of_everyone[used] = dual / size
+            weights, decisions = _primal(self._columns, kept, of_everyone)
+            yield Hyperplane(kept, weights, decisions)
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _primal(columns: np.ndarray, kept: np.ndarray, dual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """w_j = sum_i dual_i x_ij for the kept features, and each patient's w.x, from feature x patient values."""
+    weights, decisions = np.empty(len(kept)), np.zeros(len(dual))
+    for position, feature in enumerate(kept):
+        column, total = columns[feature], 0.0
+        for i in range(len(dual)):
+            total += column[i] * dual[i]
+        for i in range(len(dual)):
+            decisions[i] += total * column[i]
+        weights[position] = total
+    return weights, decisions

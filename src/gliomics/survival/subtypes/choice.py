@@ -3,19 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from gliomics.core.errors import InputError
-from gliomics.survival.subtypes.consensus import (
-    checked_values,
-    consensus_clustering,
-    consensus_matrices,
-    draw_subsamples,
-    pac,
-)
+from gliomics.core.parallel import parallel_map
+from gliomics.stats.ranks import average_ranks
+from gliomics.survival.subtypes.consensus import checked_values, consensus_clustering, draw_subsamples, pac_by_k
 from gliomics.survival.subtypes.gap import FEWEST_IN_SUBTYPE, deepest_gap
 
 PAC_FLOOR = 0.02  # keeps a PAC of 0 finite on the log scale
@@ -29,8 +26,8 @@ class ClusterChoice:
     Clusters must be both stable (`p_stable`) and parted by a gap (`p_gap`), so `p` is the larger of the two.
 
     `table` has, by k: `pac`; the null's median and central 95% (`null_pac`, `null_low`, `null_high`); `stability`,
-    the number of SDs by which log PAC lies below its mean; and `p_split`, the smaller of the two p's inside the
-    cluster that this k divides (NaN where not needed). The cohort and the nulls get the same, few, resamples.
+    the number of SDs by which log PAC lies below its mean; and `p_split`, the test of the cluster that this k
+    divides (NaN where not needed). The cohort and the nulls get the same, few, resamples.
     """
 
     k: int
@@ -51,18 +48,25 @@ def choose_k(
     share: float = 0.8,
     alpha: float = 0.05,
     seed: int = 0,
+    explain: bool = True,
 ) -> ClusterChoice:
     """Test the whole cohort for clusters, then raise k from 2 for as long as each further split is real.
 
     Once there are clusters, every k beats the cohort's null, so that null cannot say whether a further split is real.
     The cluster being split is therefore tested against its own, where stability or a gap will do: with few patients
     each test alone misses plain splits. A k that only sheds outliers is passed over.
+
+    Without `explain`, a cohort that fails the quick gap test is spared the slow test of stability, which could not
+    change k. Its `p_stable` is then 1, and its table empty.
     """
     values = checked_values(X, max_k, share)
     if (nulls + 1) * alpha < 1:
         raise InputError(f"With {nulls} null cohorts, p can never be as low as {alpha}. Raise nulls.")
+    p_gap = _gap_test(values, nulls, seed)
+    if p_gap > alpha and not explain:
+        return ClusterChoice(1, 1.0, p_gap, pd.DataFrame())
     p_stable, table = _stability_test(values, max_k, nulls, resamples, share, seed)
-    choice = ClusterChoice(1, p_stable, _gap_test(values, nulls, seed), table)
+    choice = ClusterChoice(1, p_stable, p_gap, table)
     if choice.p > alpha:
         return choice
 
@@ -74,10 +78,12 @@ def choose_k(
         if split_off.max() < smallest_subtype(len(X)):
             continue
         cluster = values[labels[k - 1] == split_off.idxmax()]
-        p_stable = _stability_test(cluster - cluster.mean(axis=0), 3, nulls, resamples, share, seed)[0]
-        table.loc[k, "p_split"] = min(p_stable, _gap_test(cluster, nulls, seed))
-        # The split is the best that k - 1 clusters offer.
-        if table.loc[k, "p_split"] > max(alpha / (k - 1), 1 / (nulls + 1)):
+        level = max(alpha / (k - 1), 1 / (nulls + 1))  # the split is the best that k - 1 clusters offer
+        p = _gap_test(cluster, nulls, seed)
+        if p > level:
+            p = min(p, _stability_test(cluster - cluster.mean(axis=0), 3, nulls, resamples, share, seed)[0])
+        table.loc[k, "p_split"] = p
+        if p > level:
             break
         chosen = k
     return replace(choice, k=int(chosen))
@@ -91,7 +97,7 @@ def smallest_subtype(patients: int) -> int:
 def _gap_test(values: np.ndarray, nulls: int, seed: int) -> float:
     """The share of cohorts, this one included, whose deepest gap reaches this one's."""
     cohorts = (values, *null_cohorts(values, nulls, np.random.default_rng([seed, 2])))
-    gaps = np.array([deepest_gap(cohort) for cohort in cohorts])
+    gaps = np.array(parallel_map(deepest_gap, cohorts))
     return float(np.mean(gaps >= gaps[0]))
 
 
@@ -102,7 +108,7 @@ def _stability_test(
     rng = np.random.default_rng([seed, 1])
     drawn = draw_subsamples(len(values), resamples, share, rng)
     cohorts = (values, *null_cohorts(values, nulls, rng))
-    pacs = np.array([[pac(m) for m in consensus_matrices(cohort, drawn, max_k).values()] for cohort in cohorts])
+    pacs = np.array(parallel_map(partial(pac_by_k, drawn, max_k), cohorts))
     # The cohort is standardised together with its nulls, which keeps them exchangeable.
     logs = np.log(pacs + PAC_FLOOR)
     stability = (logs.mean(axis=0) - logs) / np.maximum(logs.std(axis=0), 1e-6)
@@ -122,7 +128,7 @@ def null_cohorts(values: np.ndarray, count: int, rng: np.random.Generator) -> It
     features is still Gaussian, so skew in a factor that many share passes for stable clusters: hence the gap test.
     """
     patients = len(values)
-    scores = special.ndtri((stats.rankdata(values, axis=0) - 0.5) / patients)
+    scores = special.ndtri((average_ranks(values.T).T - 0.5) / patients)
     _, spread, directions = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
     root = (spread[:, None] * directions)[: patients - 1]
     ascending = np.sort(values, axis=0)

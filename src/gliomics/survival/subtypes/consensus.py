@@ -4,7 +4,9 @@ After "Consensus clustering: a resampling-based method for class discovery and v
 microarray data". Distance is 1 - Pearson's r between patients, and linkage is average.
 """
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,11 +14,14 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from gliomics.core.errors import InputError
-from gliomics.survival.subtypes.linkage import cluster_subsamples, shared_bits, unit_profiles
+from gliomics.core.parallel import parallel_map
+from gliomics.survival.subtypes.linkage import cluster_subsamples, unit_profiles
+from gliomics.survival.subtypes.pairs import pair_consensus
 
 FEWEST_FEATURES = 3  # with two, every correlation between patients is 1 or -1
 LARGEST_K = 20
 AMBIGUOUS = (0.1, 0.9)
+DRAWS_IN_JOB = 250
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Consensus:
 
     def ordered(self, k: int) -> pd.DataFrame:
         """The matrix in the order of its own tree, as a heat map shows it."""
-        order = hierarchy.leaves_list(_final_tree(self.matrices[k].to_numpy()))
+        order = hierarchy.leaves_list(_final_tree(squareform(self.matrices[k].to_numpy(), checks=False)))
         return self.matrices[k].iloc[order, order]
 
 
@@ -50,12 +55,14 @@ def consensus_clustering(
         resamples = draw_subsamples(len(X), resamples, share, np.random.default_rng(seed))
     elif resamples.shape[1:] != (len(X),) or resamples.sum(axis=1).min() < max_k:
         raise InputError(f"resamples must have {len(X)} columns, and at least {max_k} patients in each row.")
-    matrices = consensus_matrices(values, resamples.astype(bool), max_k)
-    labels = {k: hierarchy.cut_tree(_final_tree(matrix), k)[:, 0] + 1 for k, matrix in matrices.items()}
+    batches = np.array_split(resamples.astype(bool), math.ceil(len(resamples) / DRAWS_IN_JOB))
+    clusters = parallel_map(partial(cluster_subsamples, unit_profiles(values), max_k=max_k), batches)
+    pairs = pair_consensus(np.concatenate(clusters, axis=1))
+    labels = {k: hierarchy.cut_tree(_final_tree(own), k)[:, 0] + 1 for k, own in pairs.items()}
     return Consensus(
-        {k: pd.DataFrame(matrix, X.index, X.index) for k, matrix in matrices.items()},
+        {k: pd.DataFrame(squareform(own) + np.eye(len(X)), X.index, X.index) for k, own in pairs.items()},
         pd.DataFrame(labels, X.index).rename_axis(columns="k"),
-        pd.Series({k: pac(matrix) for k, matrix in matrices.items()}, name="pac").rename_axis("k"),
+        pd.Series({k: pac(own) for k, own in pairs.items()}, name="pac").rename_axis("k"),
     )
 
 
@@ -78,24 +85,15 @@ def draw_subsamples(patients: int, resamples: int, share: float, rng: np.random.
     return rng.permuted(np.tile(np.arange(patients) < int(share * patients), (resamples, 1)), axis=1)
 
 
-def consensus_matrices(values: np.ndarray, drawn: np.ndarray, max_k: int) -> dict[int, np.ndarray]:
-    """The consensus matrix for each k from 2. Two patients who were never drawn together have consensus 0."""
-    labels = cluster_subsamples(unit_profiles(values), np.ascontiguousarray(drawn), max_k)
-    both_drawn = np.maximum(_times_together(labels[0], 1), 1)
-    return {k: _times_together(labels[k - 1], k) / both_drawn for k in range(2, max_k + 1)}
+def pac_by_k(drawn: np.ndarray, max_k: int, values: np.ndarray) -> list[float]:
+    """From k = 2."""
+    return [pac(own) for own in pair_consensus(cluster_subsamples(unit_profiles(values), drawn, max_k)).values()]
 
 
-def _times_together(labels: np.ndarray, k: int) -> np.ndarray:
-    """Each patient's memberships become a row of bits, one per draw and cluster, so 64 are compared at once."""
-    memberships = np.ascontiguousarray(labels.T)[:, None, :] == np.arange(k, dtype=np.int8)[:, None]
-    packed = np.packbits(memberships.reshape(labels.shape[1], -1), axis=1)
-    return shared_bits(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64))
-
-
-def pac(matrix: np.ndarray) -> float:
+def pac(pairs: np.ndarray) -> float:
     low, high = AMBIGUOUS
-    return np.count_nonzero((matrix > low) & (matrix < high)) / (len(matrix) * (len(matrix) - 1))
+    return np.count_nonzero((pairs > low) & (pairs < high)) / len(pairs)
 
 
-def _final_tree(matrix: np.ndarray) -> np.ndarray:
-    return hierarchy.linkage(squareform(1 - matrix, checks=False), "average")
+def _final_tree(pairs: np.ndarray) -> np.ndarray:
+    return hierarchy.linkage(1 - pairs, "average")

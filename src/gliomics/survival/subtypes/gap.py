@@ -1,8 +1,8 @@
 """Whether patients thin out between clusters. A skewed cloud splits stably too, but it has no such gap."""
 
 import numpy as np
-from scipy import stats
 
+from gliomics.stats.ranks import average_ranks
 from gliomics.survival.subtypes.linkage import cluster_subsamples, unit_profiles
 
 FEWEST_IN_SUBTYPE = 5
@@ -13,7 +13,7 @@ WINDOW = 1 / 6  # a Gaussian window's SD, as a share of the distance between the
 
 def deepest_gap(values: np.ndarray) -> float:
     """The greatest `gap` between a cluster and the other patients. It uses ranks, so that outliers cannot make one."""
-    ranks = stats.rankdata(values, axis=0) - (len(values) + 1) / 2
+    ranks = average_ranks(values.T).T - (len(values) + 1) / 2
     labels = cluster_subsamples(unit_profiles(ranks), np.ones((1, len(ranks)), bool), min(CUTS, len(ranks)))[1:, 0]
     return max(gap(ranks, cut == cluster) for cut in labels for cluster in np.unique(cut))
 

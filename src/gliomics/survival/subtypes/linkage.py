@@ -29,26 +29,28 @@ def cluster_subsamples(profiles: np.ndarray, drawn: np.ndarray, max_k: int) -> n
     return labels
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath={"contract"})
 def _tree(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each node's two children and their mean correlation (inf for a leaf). Leaves come first, the root last.
 
     Follows a chain of nearest neighbours until two are each other's, and merges them. Clusters that are off the chain
-    wait in `pool`, a column each, so that the search runs over contiguous memory.
+    wait in `pool`, a column each, so that the search runs over contiguous memory. The pool is in single precision,
+    which halves that memory, and only shortlists: the tree is that of double precision.
     """
     leaves, features = profiles.shape
     nodes = 2 * leaves - 1
     means, sizes = np.empty((nodes, features)), np.ones(nodes)
     means[:leaves] = profiles
     children, similarity = np.zeros((nodes, 2), np.int64), np.full(nodes, np.inf)
-    pool, pool_nodes, waiting = profiles.T.copy(), np.arange(leaves), leaves
+    pool, pool_nodes, waiting = profiles.T.astype(np.float32).copy(), np.arange(leaves), leaves
     chain, links, length = np.empty(leaves, np.int64), np.empty(leaves), 0
-    scratch = np.empty(leaves)
+    dots = np.empty(leaves, np.float32)
     node = leaves
     while node < nodes:
         nearest, link = waiting - 1, -np.inf
-        if length:
-            nearest, link = _nearest(means, chain[length - 1], pool, waiting, scratch)
+        if length and waiting:
+            _rough_dots(means[chain[length - 1]], pool, dots[:waiting])
+            nearest, link = _nearest(means, chain[length - 1], pool_nodes, dots[:waiting])
         if length < 2 or link > links[length - 1]:
             chain[length], links[length] = pool_nodes[nearest], link
             length, waiting = length + 1, waiting - 1
@@ -69,18 +71,40 @@ def _tree(profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, inline="always")
-def _nearest(means: np.ndarray, node: int, pool: np.ndarray, waiting: int, dots: np.ndarray) -> tuple[int, float]:
-    """argmax and max over i < waiting of means[node] . pool[:, i]."""
-    for i in range(waiting):
-        dots[i] = 0.0
-    for j in range(len(pool)):
-        weight = means[node, j]
-        for i in range(waiting):
-            dots[i] += weight * pool[j, i]
+def _rough_dots(mean: np.ndarray, pool: np.ndarray, dots: np.ndarray) -> None:
+    """dots[i] = 2 + mean . pool[:, i], which is positive, in single precision."""
+    for i in range(len(dots)):
+        dots[i] = 2
+    fours = len(pool) // 4 * 4
+    for j in range(0, fours, 4):  # a quarter of the passes over `dots`
+        a, b, c, d = np.float32(mean[j]), np.float32(mean[j + 1]), np.float32(mean[j + 2]), np.float32(mean[j + 3])
+        for i in range(len(dots)):
+            dots[i] += a * pool[j, i] + b * pool[j + 1, i] + c * pool[j + 2, i] + d * pool[j + 3, i]
+    for j in range(fours, len(pool)):
+        a = np.float32(mean[j])
+        for i in range(len(dots)):
+            dots[i] += a * pool[j, i]
+
+
+@njit(cache=True, inline="always")
+def _nearest(means: np.ndarray, node: int, pool_nodes: np.ndarray, rough: np.ndarray) -> tuple[int, float]:
+    """argmax and max over i of means[node] . means[pool_nodes[i]], among those that `rough` cannot rule out."""
+    bits, top = rough.view(np.int32), np.int32(0)  # positive floats sort as their bits do, and these loops vectorise
+    for i in range(len(bits)):
+        top = max(top, bits[i])
+    least = np.int32(top - 2 * means.shape[1] - 16)  # more units in the last place than rounding can reach
+    first, last = np.int32(len(bits)), np.int32(0)
+    for i in range(len(bits)):
+        first = min(first, np.int32(i if bits[i] >= least else len(bits)))
+        last = max(last, np.int32(i if bits[i] >= least else 0))
     nearest, best = 0, -np.inf
-    for i in range(waiting):
-        if dots[i] > best:
-            nearest, best = i, dots[i]
+    for i in range(first, last + 1):
+        if bits[i] >= least:
+            dot = 0.0
+            for j in range(means.shape[1]):
+                dot += means[node, j] * means[pool_nodes[i], j]
+            if dot > best:
+                nearest, best = i, dot
     return nearest, best
 
 
@@ -99,26 +123,3 @@ def _cuts(children: np.ndarray, similarity: np.ndarray, max_k: int) -> np.ndarra
             if labels[k, node] == k:
                 labels[k, children[node, 0]] = labels[k, children[node, 1]] = k
     return labels
-
-
-@njit(cache=True)
-def shared_bits(bits: np.ndarray) -> np.ndarray:
-    """counts[i, j] = the number of bits set in both row i and row j of a uint64 matrix."""
-    counts = np.empty((len(bits), len(bits)), np.int32)
-    for i in range(len(bits)):
-        for j in range(i + 1):
-            total = 0
-            for word in range(bits.shape[1]):
-                total += _popcount(bits[i, word] & bits[j, word])
-            counts[i, j] = counts[j, i] = total
-    return counts
-
-
-@njit(cache=True)
-def _popcount(word: np.uint64) -> int:
-    """The number of set bits. The compiler turns this loop into one instruction."""
-    count = 0
-    while word:
-        word &= word - np.uint64(1)
-        count += 1
-    return count

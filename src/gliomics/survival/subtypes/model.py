@@ -20,18 +20,26 @@ class Subtypes(BaseEstimator):
     Subtypes are numbered from 1: by falling events per unit of follow-up if `fit` gets an outcome, else by falling
     size. The outcome plays no other part. Where there are none, `k_` is 1, `reason_` says why, and every prediction
     is missing. `labels_`, `choice_` and `consensus_` describe the training patients, and are not frozen.
+    Without `explain` the predictions are the same, and come sooner, but there is no consensus, and only a bare reason.
     """
 
     frozen: ClassVar[tuple[str, ...]] = ("k_", "reason_", "scaler_", "classifier_")
 
     def __init__(
-        self, max_k: int = 6, resamples: int = 10_000, nulls: int = 99, alpha: float = 0.05, random_state: int = 0
+        self,
+        max_k: int = 6,
+        resamples: int = 10_000,
+        nulls: int = 99,
+        alpha: float = 0.05,
+        random_state: int = 0,
+        explain: bool = True,
     ) -> None:
         self.max_k = max_k
         self.resamples = resamples
         self.nulls = nulls
         self.alpha = alpha
         self.random_state = random_state
+        self.explain = explain
 
     def fit(self, X: pd.DataFrame, y: pd.DataFrame | None = None) -> Self:
         self.k_, self.reason_, self.labels_ = 1, "", _unassigned(X)
@@ -46,7 +54,11 @@ class Subtypes(BaseEstimator):
         if len(X) < 2 * FEWEST_IN_SUBTYPE:
             return self._none(f"Two subtypes need at least {2 * FEWEST_IN_SUBTYPE} patients, and there are {len(X)}.")
 
-        self.choice_ = choose_k(scores, max_k, self.nulls, alpha=self.alpha, seed=self.random_state)
+        self.choice_ = choose_k(
+            scores, max_k, self.nulls, alpha=self.alpha, seed=self.random_state, explain=self.explain
+        )
+        if self.choice_.k == 1 and not self.explain:
+            return self._none("The patients form no clusters.")
         if self.choice_.p_stable > self.alpha:
             return self._none(
                 f"No split into 2 to {max_k} clusters is more stable than in simulated cohorts without subtypes "
@@ -57,8 +69,9 @@ class Subtypes(BaseEstimator):
                 f"The patients split stably, but with no clear gap between the parts (p = {self.choice_.p_gap:.2f}), "
                 "as one skewed group would."
             )
-        self.consensus_ = consensus_clustering(scores, self.choice_.k, self.resamples, seed=self.random_state)
-        clusters = self.consensus_.labels[self.choice_.k]
+        consensus = consensus_clustering(scores, self.choice_.k, self.resamples, seed=self.random_state)
+        self.consensus_ = consensus if self.explain else None
+        clusters = consensus.labels[self.choice_.k]
         smallest = smallest_subtype(len(X))
         clusters = clusters[clusters.map(clusters.value_counts()) >= smallest]
         if clusters.nunique() < 2:
