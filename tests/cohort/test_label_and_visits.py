@@ -36,7 +36,7 @@ def test_every_matching_scan_is_a_visit_and_gradients_are_hashed(tmp_path):
     assert {patient: len(paths) for patient, paths in cohort.visits.items()} == {"A": 2, "B": 1}
     before = cohort.input_hashes()
     (tmp_path / "A_dwi1.bval").write_text("0 1000")
-    assert cohort.input_hashes()["diffusion"] != before["diffusion"]
+    assert load_cohort(tmp_path).input_hashes()["diffusion"] != before["diffusion"]
 
 
 @pytest.mark.parametrize(

@@ -97,9 +97,17 @@ def test_a_cohort_pickles_and_its_hashes_follow_its_files(folder):
     cohort = pickle.loads(pickle.dumps(load_cohort(root)))
     before = cohort.input_hashes()
     (root / "HGG/A/A_seg.nii").write_text("redrawn")
-    after = cohort.input_hashes()
+    after = load_cohort(root).input_hashes()
     assert {role: before[role] == after[role] for role in before} == {
         "manifest": True,
         "clinical.1": True,
         "images": False,
     }
+
+
+def test_a_loaded_cohort_hashes_each_file_once(folder, monkeypatch):
+    hashed = []
+    monkeypatch.setattr("gliomics.cohort.hashes.file_hash", lambda path: hashed.append(path.name) or "0")
+    cohort = load_cohort(folder(scans(("HGG", "A")), **IMAGES))
+    assert cohort.input_hashes() == cohort.input_hashes()
+    assert sorted(hashed) == ["A_seg.nii", "A_t1.nii", "clinical.csv", "cohort.yml"]

@@ -1,8 +1,8 @@
 """A cohort, once read."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,14 @@ from gliomics.cohort.expression import read_expression
 from gliomics.cohort.findings import Findings, count
 from gliomics.cohort.gene_sets import check_gene_overlap, read_gene_sets
 from gliomics.cohort.genes import symbol
+from gliomics.cohort.hashes import hash_inputs
 from gliomics.cohort.ids import patient_index
 from gliomics.cohort.label import Label
 from gliomics.cohort.manifest import Manifest
-from gliomics.cohort.manifest_file import NAME
 from gliomics.cohort.matrices import Context
 from gliomics.cohort.mutations import read_mutations
 from gliomics.cohort.platforms import Platform, read_platforms
-from gliomics.core.files import file_hash
-from gliomics.core.scans import Scan, gradient_paths
+from gliomics.core.scans import Scan
 
 MOLECULAR: dict[str, Callable[[Manifest, Context, Findings], Any]] = {
     "expression": read_expression,
@@ -129,31 +128,9 @@ class Cohort:
         return value
 
     def input_hashes(self) -> dict[str, str]:
-        """The SHA-256 of each input, by its place in the manifest. One hash covers all the images."""
-        hashes = {"manifest": file_hash(self.folder / NAME)}
-        hashes |= {role: file_hash(file.path(self.folder)) for role, file in self.manifest.files().items()}
-        if self.scans:
-            digest = hashlib.sha256()
-            for patient, scan in self.scans.items():
-                digest.update(patient.encode())
-                for path in dict.fromkeys(source.path for _, source in scan.sources()):
-                    digest.update(_contents(path).encode())
-            hashes["images"] = digest.hexdigest()
-        if masks := self.design.second_masks:
-            contents = "".join(patient + _contents(mask.path) for patient, mask in masks.items())
-            hashes["second_mask"] = hashlib.sha256(contents.encode()).hexdigest()
-        if self.visits:
-            files = [
-                patient + file_hash(file)
-                for patient, paths in self.visits.items()
-                for path in paths
-                for file in (path, *gradient_paths(path))
-                if file.is_file()
-            ]
-            hashes["diffusion"] = hashlib.sha256("".join(files).encode()).hexdigest()
-        return hashes
+        """The SHA-256 of each input, by its place in the manifest. The files are hashed once, on first use."""
+        return dict(self._hashes)
 
-
-def _contents(path: Path) -> str:
-    """The hash of a file, or those of a folder's files."""
-    return "".join(map(file_hash, sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]))
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        return hash_inputs(self.folder, self.manifest, self.scans, self.design.second_masks, self.visits)
