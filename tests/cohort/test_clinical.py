@@ -100,3 +100,18 @@ def test_what_is_no_covariate_is_refused(errors, forty):
     forty.loc["P07", "age"] = -999
     assert "code for missing: '-999' for 1 patient ('P07')" in errors({"clinical.csv": forty.to_csv()})
     assert not errors({"clinical.csv": forty.to_csv()}, covariates={"age": {"missing": -999}})
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"covariates": ["OS days"]},
+        {"scores": {"os.days": {"higher": "better"}}},
+        {"label": {"column": "os status", "positive": 1}},
+        {"volume": "os_days"},
+    ],
+)
+def test_an_outcome_is_no_predictor_however_it_is_spelled(errors, keys):
+    files = {"clinical.csv": "patient,age,sex,os_days,os_status\nA,61,m,300,1\nB,48,f,1250,0\n"}
+    endpoints = {"os": {"time": "os_days", "event": "os_status", "unit": "days"}}
+    assert "is part of an outcome" in errors(files, endpoints=endpoints, **keys)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gliomics.cohort.cells import MISSING, MISSING_NUMBER, fold
+from gliomics.cohort.cells import MISSING, MISSING_NUMBER, fold, fold_name
 from gliomics.cohort.findings import Findings, Unreadable, count, examples, suggestion
 from gliomics.cohort.ids import Naming, check_overlap, one_row_each, patient_index
 from gliomics.cohort.manifest import Covariate, Manifest, PatientTable
@@ -114,7 +114,13 @@ def _merge(old: Column | None, new: Column) -> Column:
     return Column(f"{old.file} and {new.file}", old.name, text, numbers)
 
 
-def outcome_columns(manifest: Manifest) -> list[str]:
+def refuse_outcome(column: Column, manifest: Manifest, role: str) -> None:
+    """Names are compared as a table finds its columns, so no other spelling of an outcome's gets through."""
+    if fold_name(column.name) in map(fold_name, _outcome_columns(manifest)):
+        raise Unreadable(column.file, f"is part of an outcome, so it cannot be {role}. Name another.", column.name)
+
+
+def _outcome_columns(manifest: Manifest) -> list[str]:
     ends = manifest.endpoints.values()
     return [name for end in ends for name in (end.time, end.event, end.censored_time) if name is not None]
 
@@ -127,7 +133,7 @@ def named_columns(manifest: Manifest) -> list[str]:
         names += [name for name in (label.column, label.time) if isinstance(name, str)]
     names += [entry.column or name for name, entry in manifest.scores.items()]
     names += [] if manifest.split is None else [manifest.split.column]
-    return list(dict.fromkeys([*outcome_columns(manifest), *names, *manifest.volume]))
+    return list(dict.fromkeys([*_outcome_columns(manifest), *names, *manifest.volume]))
 
 
 def as_covariate(column: Column, kind: str | None) -> pd.Series:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from gliomics.cohort.cells import fold
-from gliomics.cohort.clinical import Clinical, Column, outcome_columns
+from gliomics.cohort.clinical import Clinical, Column, refuse_outcome
 from gliomics.cohort.features import read_features
 from gliomics.cohort.findings import Findings, Unreadable, examples
 from gliomics.cohort.manifest import Manifest, Mask, Split
@@ -38,8 +38,7 @@ def read_design(manifest: Manifest, folder: Path, clinical: Clinical, findings: 
         for name, entry in manifest.scores.items():
             with findings.attempt():
                 column = clinical.column(entry.column or name)
-                if column.name.casefold() in map(str.casefold, outcome_columns(manifest)):
-                    raise Unreadable(column.file, "is part of an outcome, so it is no score. Remove it.", column.name)
+                refuse_outcome(column, manifest, "a score")
                 scores[name] = column.as_numbers().dropna() * (1 if entry.higher == "worse" else -1)
     return Design(in_test, scores, *_second_segmentation(manifest, folder, clinical, findings))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gliomics.cohort.cells import fold
-from gliomics.cohort.clinical import Clinical, as_covariate, outcome_columns
+from gliomics.cohort.clinical import Clinical, as_covariate, refuse_outcome
 from gliomics.cohort.findings import Findings, Unreadable, examples
 from gliomics.cohort.manifest import Covariate, Manifest
 from gliomics.cohort.outcomes import DAYS_PER_MONTH, DAYS_PER_UNIT, in_months
@@ -28,8 +28,7 @@ def read_label(manifest: Manifest, clinical: Clinical, findings: Findings) -> La
     if (entry := manifest.label) is None:
         return None
     column = clinical.column(entry.column, Covariate(missing=entry.missing, recode=entry.recode))
-    if column.name.casefold() in map(str.casefold, outcome_columns(manifest)):
-        raise Unreadable(column.file, "is part of an outcome, so it cannot be the label. Name another.", column.name)
+    refuse_outcome(column, manifest, "the label")
     values = as_covariate(column, "category").dropna().astype(object)
     names = sorted(values.unique())
     if len(names) != 2:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from gliomics.cohort.cells import fold_name
-from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, outcome_columns
+from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, refuse_outcome
 from gliomics.cohort.cohort import Cohort
 from gliomics.cohort.design import read_design
 from gliomics.cohort.features import describe_features, read_features, without_outcomes
@@ -79,7 +79,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
         describe_features(features, findings)
     with findings.attempt():
         if manifest.volume and (features is not None or not manifest.radiomics):
-            volumes = _volumes(manifest.volume, features, clinical)
+            volumes = _volumes(manifest, features, clinical)
     return Cohort(
         folder=folder,
         manifest=manifest,
@@ -114,8 +114,7 @@ def _excluded(manifest: Manifest, seen: set[str], findings: Findings) -> set[str
 
 def _covariate(name: str, entry: Covariate, manifest: Manifest, clinical: Clinical, findings: Findings) -> pd.Series:
     column = mgmt_column(name, entry, clinical, findings) if entry.cpg else clinical.column(entry.column or name, entry)
-    if column.name.casefold() in map(str.casefold, outcome_columns(manifest)):
-        raise Unreadable(column.file, "is part of an outcome, so it cannot predict it. Remove it.", column.name)
+    refuse_outcome(column, manifest, "a covariate")
     values = as_covariate(column, entry.type).rename(name)
     if missing := values.isna().sum():
         findings.note(column.file, f"{name} is missing for {missing:,} of {count(len(values), 'patient')}.")
@@ -124,14 +123,16 @@ def _covariate(name: str, entry: Covariate, manifest: Manifest, clinical: Clinic
     return values
 
 
-def _volumes(names: list[str], features: pd.DataFrame | None, clinical: Clinical) -> pd.DataFrame:
+def _volumes(manifest: Manifest, features: pd.DataFrame | None, clinical: Clinical) -> pd.DataFrame:
     parts = []
-    for name in names:
+    for name in manifest.volume:
         if features is not None and (alike := features.columns.map(fold_name) == fold_name(name)).any():
             parts.append(features[name if name in features else features.columns[alike][0]])
         elif clinical.has(name):
-            parts.append(clinical.column(name).as_numbers())
+            column = clinical.column(name)
+            refuse_outcome(column, manifest, "a volume")
+            parts.append(column.as_numbers())
         else:
             known = [] if features is None else features.columns
             raise Unreadable(NAME, f"`volume` names a column that no table has. {suggestion(name, known)}", name)
-    return pd.concat(parts, axis=1, keys=names).sort_index()
+    return pd.concat(parts, axis=1, keys=manifest.volume).sort_index()
