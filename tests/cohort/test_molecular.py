@@ -116,6 +116,21 @@ def test_unless_listed_as_sequenced(folder, listed):
     assert mutations["TP53"].tolist() == [1, 0, 0]
 
 
+@pytest.mark.parametrize(("listed", "call"), [("C\n", 0), ("A\nB\nC\n", 0), ("A\nB\n", np.nan), ("A\n", np.nan)])
+def test_one_patient_need_not_be_in_a_maf(folder, listed, call):
+    files = {"clinical.csv": "patient,age,sex,days,status\nC,70,male,91,1\n", "m.maf": tsv(MAF), "s.txt": listed}
+    cohort = load_cohort(folder(files, mutations={"file": "m.maf", "sequenced": "s.txt"}))
+    np.testing.assert_array_equal(cohort.mutations.loc["C"], [call, call])
+    doubt = cohort.findings_of("mutations").doubts[0]
+    assert "m.maf: shares no patient with the cohort" in doubt and "'A'" not in doubt
+
+
+def test_a_maf_whose_ids_seem_wrong_is_refused(errors, forty):
+    assert "shares no patient" in errors({"clinical.csv": forty.to_csv(), "m.maf": tsv(MAF)}, mutations="m.maf")
+    one = {"clinical.csv": "patient,age,sex,days,status\na,70,male,91,1\n", "m.maf": tsv(MAF)}
+    assert "only in letter case" in errors(one, mutations="m.maf")
+
+
 def test_a_gene_outside_a_panel_is_untested(folder, errors):
     files = {"m.maf": tsv(MAF), "m.csv": "patient,IDH1,TP53\nC,1,0\nB,NA,0\n"}
     entries = [{"file": "m.maf", "panel": ["TP53", "PTEN", "EGFR"]}, "m.csv"]

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 from gliomics.cohort import load_cohort
+from gliomics.project.prediction import predict_to_file
 from gliomics.studies.model_file import FORMAT, FrozenModel
 from gliomics.studies.registry import STUDIES
 
@@ -33,3 +35,19 @@ def test_a_model_on_harmonised_features_is_passed_over_when_a_covariate_is_unusa
     scored = FrozenModel.load(samples / "tables.multiomic_os.json").score(load_cohort(cohort))
     assert scored.table["risk_score"].notna().all()
     assert "joint model" in scored.notes[0]
+
+
+def test_one_patient_is_scored_beside_a_maf_of_other_patients(tmp_path):
+    samples = Path(__file__).parent / "format_1"
+    cohort = shutil.copytree(samples / "tables", tmp_path / "tables")
+    expected = pd.read_csv(samples / "tables.multiomic_os.csv", index_col=0)["risk_score"]
+    patient, *others = expected.index
+    (cohort / "m.maf").write_text("Hugo_Symbol\tTumor_Sample_Barcode\nIDH1\telsewhere\n")
+    manifest = yaml.safe_load((cohort / "cohort.yml").read_text())
+    (cohort / "cohort.yml").write_text(
+        yaml.safe_dump(manifest | {"mutations": "m.maf", "exclude": others, "split": None, "label": None})
+    )
+    told = predict_to_file(samples / "tables.multiomic_os.json", cohort, tmp_path / "scores.csv")
+    scores = pd.read_csv(tmp_path / "scores.csv", index_col=0)["risk_score"]
+    assert scores.to_dict() == {patient: pytest.approx(expected[patient])}
+    assert "m.maf: shares no patient with the cohort" in " ".join(told)

@@ -109,8 +109,13 @@ def patient_index(patients: Iterable[str]) -> pd.Index:
     return pd.Index(sorted(set(patients)), dtype=object, name="patient")
 
 
-def check_overlap(name: str, ids: Collection[str], other: str, other_ids: Collection[str], findings: Findings) -> None:
-    """Refuse two sources that share no patient, or that seem to spell one patient in two ways."""
+def check_overlap(
+    name: str, ids: Collection[str], other: str, other_ids: Collection[str], findings: Findings, doubt: str = ""
+) -> None:
+    """Refuse two sources that seem to spell one patient in two ways, or that share no patient.
+
+    With `doubt`, sharing none is only a warning, which ends in that sentence.
+    """
     ours, theirs = set(ids), set(other_ids)
     loose = {_loosely(patient): patient for patient in sorted(theirs - ours)}
     near = {patient: loose[_loosely(patient)] for patient in sorted(ours - theirs) if _loosely(patient) in loose}
@@ -120,7 +125,11 @@ def check_overlap(name: str, ids: Collection[str], other: str, other_ids: Collec
             f"{examples(near, 3)} against {examples(near.values(), 3)}. Ids are text: spell them alike in both."
         )
         findings.error(name, message, patient=next(iter(near)))
-    elif ours and theirs and not ours & theirs:
+    elif not ours or not theirs or ours & theirs:
+        return
+    elif doubt:
+        findings.warn(name, f"shares no patient with {other}. {doubt}")
+    else:
         message = (
             f"shares no patient with {other}. It has {examples(sorted(ours), 3)}; {other} has "
             f"{examples(sorted(theirs), 3)}. Check the `id` column, or trim the ids with `id_pattern`."

@@ -19,6 +19,9 @@ SAMPLE, GENE, EFFECT = "Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classific
 # The MAF classes that leave the protein as it is, and the Sequence Ontology's names for them.
 SILENT = {"silent", "intron", "3'utr", "5'utr", "3'flank", "5'flank", "igr", "rna", "lincrna", "targeted_region"}
 SILENT |= {"splice_region", "synonymous_variant", "intron_variant", "3_prime_utr_variant", "5_prime_utr_variant"}
+# In a smaller cohort, such as one patient to score, it may be chance that nobody has a variant in a MAF.
+ENOUGH_TO_EXPECT_A_VARIANT = 10
+_NO_VARIANT = "Check the ids: a patient without a variant is wild type if listed as sequenced, and otherwise untested."
 
 
 def read_mutations(
@@ -58,11 +61,12 @@ def _read_maf(table: Table, file: Mutations, context: Context, findings: Finding
     patients = choose_samples(text[sample_at][~blank], context.naming.of(file), "mutations", findings)
     if patients.empty:
         raise Unreadable(table.name, f"has no primary tumour among {examples(text[sample_at])}. Check `id_pattern`.")
-    check_overlap(table.name, set(patients), "the cohort", context.patients | context.barred, findings)
+    doubt = _NO_VARIANT if len(context.patients) < ENOUGH_TO_EXPECT_A_VARIANT else ""
+    check_overlap(table.name, set(patients), "the cohort", context.patients | context.barred, findings, doubt)
     sequenced = {*patients, *_sequenced_in_header(table, context.naming.of(file), findings)}
     if file.sequenced is not None:
         listed = _sequenced(file.sequenced, context, findings)
-        check_overlap(file.sequenced.label, listed, table.name, sequenced, findings)
+        check_overlap(file.sequenced.label, listed, table.name, sequenced, findings, doubt)
         sequenced |= listed
     text = text.loc[patients.index]
     if effect_at is not None and (silent := text[effect_at].str.casefold().isin(SILENT)).any():
@@ -98,7 +102,8 @@ def _sequenced(file: PatientTable, context: Context, findings: Findings) -> set[
         for line in lines:
             if line.startswith("case_list_ids:"):
                 return _patients(line.split()[1:], context.naming.of(file), findings)
-        if lines and context.naming.of(file)(lines[0]).patient in context.patients | context.barred:
+        known = context.patients | context.barred
+        if len(lines) == 1 or (lines and context.naming.of(file)(lines[0]).patient in known):
             return _patients(lines, context.naming.of(file), findings)
     table = Table(file, context.folder, file.id)
     id_at = id_position(table, file.id)

@@ -63,6 +63,9 @@ class MultiomicSource(FeatureSource):
         source = super().for_training(cohort, settings)
         return replace(source, genes=settings.genes.names, weights=weights, wild_type_only=settings.idh_wildtype_only)
 
+    def caveats(self, cohort: Cohort) -> list[str]:
+        return super().caveats(cohort) + cohort.findings_of("mutations").doubts
+
     def read(self, cohort: Cohort, cache: Path | None) -> Features:
         # The weights and mutations come first, so that a fault in either costs no time.
         network = self._network() if self.weights and cohort.radiomics is None else None
