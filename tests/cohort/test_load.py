@@ -81,6 +81,14 @@ def test_scans_are_found_without_any_table(folder):
     assert "p_3" not in " ".join(cohort.notes)
 
 
+def test_most_patients_may_lack_a_file_only_if_the_manifest_leaves_them_out(folder, errors):
+    files = scans(("HGG", "A")) | {f"HGG/{name}/{name}_t1.nii": "" for name in "BCZ"}
+    assert "a file is missing for 3 patients" in errors(files, **IMAGES)
+    clinical = {"file": "clinical.csv", "where": {"sex": "male"}}
+    cohort = load_cohort(folder(files, clinical=clinical, exclude=["C", "Z"], **IMAGES))
+    assert list(cohort.scans) == ["A"] and not [doubt for doubt in cohort.doubts if "file is missing" in doubt]
+
+
 def test_a_pattern_that_matches_two_files_is_refused(errors):
     assert "'A/A_t1.nii', 'A/A_t1ce.nii'" in errors(scans(("HGG", "A")) | {"HGG/A/A_t1ce.nii": ""}, **IMAGES)
 

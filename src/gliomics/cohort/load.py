@@ -46,14 +46,16 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     naming = read_samples(manifest.samples, folder, findings)
     clinical = Clinical(manifest, folder, naming, findings)
     features = read_features(manifest, folder, naming, findings)
-    scans = find_scans(manifest, folder, naming, findings)
+    excluded = {identify(label).patient: reason for label, reason in manifest.exclude.items()}
+    barred = clinical.filtered | set(excluded)
+    scans = find_scans(manifest, folder, naming, findings, barred)
     visits = find_visits(manifest, folder, naming, findings)
 
     sources = {"radiomics": [] if features is None else list(features.index), "images": list(scans)}
     for name, patients in (sources | {"diffusion": list(visits)}).items():
         check_overlap(name, patients, "the clinical table", clinical.patients, findings)
     seen = {*clinical.patients, *sources["radiomics"], *scans, *visits}
-    barred = clinical.filtered | _excluded(manifest, seen | clinical.filtered, findings)
+    _record_excluded(excluded, seen | clinical.filtered, findings)
     clinical.patients = clinical.patients[~clinical.patients.isin(barred)]
     scans = {patient: scan for patient, scan in scans.items() if patient not in barred}
 
@@ -103,13 +105,12 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     )
 
 
-def _excluded(manifest: Manifest, seen: set[str], findings: Findings) -> set[str]:
-    reasons = {identify(label).patient: reason for label, reason in manifest.exclude.items()}
+def _record_excluded(reasons: dict[str, str], seen: set[str], findings: Findings) -> None:
+    seen = seen | {patient for patient, source, _ in findings.left_out if source == "imaging"}
     for patient, reason in reasons.items():
         findings.exclude([patient], "manifest", reason)
     if (unknown := sorted(reasons.keys() - seen)) and not findings.errors:
         findings.error(NAME, f"`exclude` lists {examples(unknown)}, not in the cohort. {suggestion(unknown[0], seen)}")
-    return set(reasons)
 
 
 def _covariate(name: str, entry: Covariate, manifest: Manifest, clinical: Clinical, findings: Findings) -> pd.Series:

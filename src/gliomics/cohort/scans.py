@@ -4,6 +4,7 @@ import glob
 import itertools
 import re
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,8 +18,10 @@ from gliomics.core.scans import ImageSource, Scan
 _TOKEN = re.compile(r"\{patient\}|\*\*/|\*|\?|\[!?[^\]/]+\]|.")
 
 
-def find_scans(manifest: Manifest, folder: Path, naming: Naming, findings: Findings) -> dict[str, Scan]:
-    """The patients who have a mask and every sequence. No image is opened."""
+def find_scans(
+    manifest: Manifest, folder: Path, naming: Naming, findings: Findings, barred: Set[str] = frozenset()
+) -> dict[str, Scan]:
+    """The patients who have a mask and every sequence. No image is opened, and the `barred` may lack files."""
     if not manifest.mask:
         return {}
     names = ["mask"] if len(manifest.mask) == 1 else [f"mask of {next(iter(mask.habitats))}" for mask in manifest.mask]
@@ -51,11 +54,13 @@ def find_scans(manifest: Manifest, folder: Path, naming: Naming, findings: Findi
             findings.exclude([patient], "imaging", f"no file for {', '.join(absent)}")
         else:
             scans[patient] = _scan(manifest, [found[patient] for found in sources])
-    if incomplete := sorted(set(patients) - set(scans)):
+    if incomplete := sorted(set(patients) - set(scans) - barred):
         held = "; ".join(f"{role} {len(found)}" for (role, _), found in zip(roles, sources, strict=True))
         message = f"a file is missing for {count(len(incomplete), 'patient')}. Files found: {held}."
-        if len(incomplete) > len(scans):
-            findings.error("images", f"{message} Check the patterns for {examples(incomplete)}.", patient=incomplete[0])
+        # Cohorts often lack a sequence or a mask for some patients. Where most do, a wrong pattern is likelier.
+        if len(incomplete) > len(scans.keys() - barred):
+            remedy = f"Check the patterns for {examples(incomplete)}. If the files do not exist, use `exclude`."
+            findings.error("images", f"{message} {remedy}", patient=incomplete[0])
         else:
             findings.warn("images", f"{message} Those patients are left out.", patients=incomplete)
     return scans
