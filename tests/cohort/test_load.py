@@ -6,6 +6,9 @@ import pytest
 from gliomics.cohort import load_cohort
 from gliomics.cohort.check import check_cohort
 from gliomics.core.errors import InputError
+from gliomics.studies.data import select_patients
+from gliomics.studies.features import FeatureSource
+from gliomics.studies.habitats.settings import HabitatsSettings
 
 IMAGES = {
     "preprocessed": True,
@@ -66,6 +69,17 @@ def test_check_counts_patients_with_both_clinical_and_imaging_data(folder):
     assert check.overlaps.loc["radiomics"].to_dict() == {"clinical": 2, "os": 2, "radiomics": 3}
     everyone = check_cohort(folder()).endpoints
     assert everyone == {"os": {"patients": 3, "events": 2, "median_months": pytest.approx(300 / 30.4375)}}
+
+
+def test_the_flow_starts_without_filtered_rows_that_have_no_imaging(folder):
+    table = "patient,type,days,status\n" + "".join(
+        f"{name},{'LGG' if name < 'E' else 'BRCA'},90,1\n" for name in "ABCDEFG"
+    )
+    keys = {"clinical": {"file": "clinical.csv", "where": {"type": "LGG"}}, "covariates": None, "exclude": ["D"]}
+    cohort = load_cohort(folder({"clinical.csv": table, "f.csv": "id,x\nA,1\nB,2\nE,3\n"}, radiomics="f.csv", **keys))
+    data = select_patients("habitats", cohort, FeatureSource().read(cohort, None), HabitatsSettings())
+    assert data.flow["patients"].tolist()[:3] == [5, 3, 2]
+    assert list(data.excluded["patient"]) == ["D", "E", "C"]
 
 
 def test_scans_are_found_without_any_table(folder):

@@ -29,6 +29,7 @@ def test_examples(example_cohort, name):
 def test_slices(example_cohort):
     cohort = load_cohort(example_cohort("tcga_lgg_slices"))
     assert len(cohort.outcomes["os"].loc[list(cohort.scans)]) == 110
+    assert len(cohort.patients) == 526 and cohort.set_aside.empty
     assert cohort.scans["TCGA-HT-8105"].images["flair"].path.name == "TCGA_HT_8105_19980826_21.tif"
 
 

@@ -36,6 +36,8 @@ class Cohort:
 
     `clinical` holds the covariates, as floats or categories. An outcome has `time` in months and `event`.
     `volumes` holds the columns that sum to tumour volume, and `visits` each patient's diffusion scans.
+    `set_aside` are the patients under `exclude`, and the imaged ones whom `where` leaves out. The other rows that
+    `where` leaves out, as of a pan-cancer table, were never the cohort's.
     `exclusions` lists each patient or sample that a source left out, with the reason.
     `doubts` are the warnings among `notes`.
 
@@ -52,6 +54,7 @@ class Cohort:
     volumes: pd.DataFrame | None
     scans: dict[str, Scan]
     patients: pd.Index
+    set_aside: pd.Index
     exclusions: pd.DataFrame
     notes: list[str]
     doubts: list[str]

@@ -55,6 +55,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     for name, patients in (sources | {"diffusion": list(visits)}).items():
         check_overlap(name, patients, "the clinical table", clinical.patients, findings)
     seen = {*clinical.patients, *sources["radiomics"], *scans, *visits}
+    set_aside = patient_index(barred & {*excluded, *sources["radiomics"], *scans, *visits})
     _record_excluded(excluded, seen | clinical.filtered, findings)
     clinical.patients = clinical.patients[~clinical.patients.isin(barred)]
     scans = {patient: scan for patient, scan in scans.items() if patient not in barred}
@@ -93,6 +94,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
         volumes=volumes,
         scans=scans,
         patients=patient_index(seen - barred),
+        set_aside=set_aside,
         exclusions=findings.exclusions,
         notes=list(findings.notes),
         doubts=list(findings.doubts),

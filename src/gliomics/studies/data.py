@@ -125,7 +125,7 @@ def select_patients(
         outcome_of(cohort, settings.endpoint) if followed else pd.DataFrame({"time": np.nan, "event": 0}, everyone)
     )
     filters: Filters = {}
-    if barred := cohort.context.barred:
+    if len(cohort.set_aside):
         filters["Passing the manifest's filters"] = (everyone, "Left out by `where` or `exclude` in cohort.yml.")
     filters |= {
         f"With {what}": (features.table.index.union(features.failures.index), f"No {what}."),
@@ -147,7 +147,7 @@ def select_patients(
         filters["Placed by the split"] = (in_test.index, "In neither part of the split.")
         filters["In the training part"] = (in_test.index.difference(test), "Set aside as the test set.")
 
-    patients = everyone.union(pd.Index(list(barred), dtype=object)).sort_values().rename("patient")
+    patients = everyone.union(cohort.set_aside).sort_values().rename("patient")
     flow, excluded = [("In the cohort's files", len(patients), 0)], []
     details = cohort.exclusions.drop_duplicates().groupby("patient")["reason"].agg(" ".join).to_dict()
     details |= features.failures.to_dict()
