@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from gliomics.core.files import atomic_path, file_hash
-from gliomics.core.scans import ImageSource
+from gliomics.core.scans import ImageSource, Scan
 from gliomics.imaging.masks import Habitats
 from gliomics.imaging.patient import Record
+from gliomics.imaging.reading import content_hash
 from gliomics.imaging.settings import Settings
 
 
@@ -22,6 +23,12 @@ def engine_version(engine: str) -> list[str]:
     """This package's source and the libraries that touch the numbers, so that no one has to remember a version bump."""
     libraries = ["numpy", "nibabel", "pydicom", "highdicom", "scipy", "pywavelets", "simpleitk", engine]
     return [*map(file_hash, sorted(Path(__file__).parent.rglob("*.py"))), *map(version, libraries)]
+
+
+def hashed_inputs(scan: Scan) -> list[tuple[str, str, ImageSource]]:
+    """The role, content hash and source of each input. One DICOM folder may serve every role, and is hashed once."""
+    hashed = cache(content_hash)
+    return [(role, hashed(source.path), source) for role, source in scan.sources()]
 
 
 def entry_path(

@@ -1,7 +1,6 @@
 """A whole cohort's features: in parallel, cached, and carrying on past a patient who fails."""
 
 import hashlib
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -13,15 +12,20 @@ import pandas as pd
 
 from gliomics.core.errors import InputError
 from gliomics.core.parallel import parallel_map
-from gliomics.core.scans import ImageSource, Scan
+from gliomics.core.scans import Scan
 from gliomics.imaging import cache as store
+from gliomics.imaging.batch import (
+    MAX_FAILED,
+    NO_SCANS,
+    absolute_scan,
+    failure_reason,
+    refuse_many_failures,
+    require_sequences,
+)
 from gliomics.imaging.masks import Habitats
 from gliomics.imaging.names import feature_names, sequences_used
 from gliomics.imaging.patient import Record, check_request, measure
-from gliomics.imaging.reading import content_hash
 from gliomics.imaging.settings import Settings, SettingsLike, resolve_settings
-
-MAX_FAILED = 0.2
 
 
 @dataclass(frozen=True)
@@ -68,14 +72,14 @@ def extract_cohort(
     settings = resolve_settings(settings)
     check_request(habitats, settings, engine)
     if not scans:
-        raise InputError("No patient has images. Check the paths under `images` and `mask` in cohort.yml.")
+        raise InputError(NO_SCANS)
     sequences = sequences_used(settings, dict.fromkeys(name for scan in scans.values() for name in scan.images))
     jobs = [absolute_scan(scan) for scan in scans.values()]
     work = partial(_attempt, sequences, habitats, settings, engine, cache and Path(cache).absolute())
     attempts = dict(zip(scans, parallel_map(work, jobs, "Extracting features"), strict=True))
     dimensions = _keep_commonest_dimensions(attempts)
     failures = _series({patient: each.failure for patient, each in attempts.items() if each.failure}, "reason")
-    refuse_many_failures(failures.to_dict(), len(scans), max_failed)
+    refuse_many_failures(failures.to_dict().items(), len(scans), max_failed=max_failed)
     done = {patient: each.record for patient, each in attempts.items() if not each.failure}
     index = pd.Index(done, name="patient")
     notes = [(patient, note) for patient, each in attempts.items() for note in dict.fromkeys(each.record.notes)]
@@ -96,25 +100,6 @@ def extract_cohort(
     )
 
 
-def refuse_many_failures(failures: Mapping[str, str], patients: int, max_failed: float = MAX_FAILED) -> None:
-    if len(failures) == patients or len(failures) > max(1, max_failed * patients):
-        examples = "\n".join(f"  {patient}: {reason}" for patient, reason in list(failures.items())[:5])
-        raise InputError(
-            f"Features could not be extracted for {len(failures)} of {patients} patients, too many to go on with "
-            f"the rest (the limit is {max_failed:.0%}). The first reasons:\n{examples}"
-        )
-
-
-def absolute_scan(scan: Scan) -> Scan:
-    """Workers may have another working directory."""
-    images, own = ({name: _absolute(each) for name, each in part.items()} for part in (scan.images, scan.own_masks))
-    return Scan(images, _absolute(scan.mask), own, scan.brain and _absolute(scan.brain), scan.labels)
-
-
-def _absolute(source: ImageSource) -> ImageSource:
-    return replace(source, path=source.path.absolute(), drawn_on=source.drawn_on and _absolute(source.drawn_on))
-
-
 def _series(values: dict[str, str], name: str) -> pd.Series:
     return pd.Series(values, name=name, dtype=object).rename_axis("patient")
 
@@ -124,28 +109,19 @@ def _attempt(
 ) -> _Attempt:
     attempt = _Attempt()
     try:
-        if missing := [name for name in sequences if name not in scan.images]:
-            raise InputError(f"There is no {' or '.join(missing)} image, which other patients have.")
+        require_sequences(scan, sequences)
         scan = replace(scan, images={name: scan.images[name] for name in sequences})
-        inputs = hashed_inputs(scan)
+        inputs = store.hashed_inputs(scan)
         attempt.content = hashlib.sha256("".join(content for _, content, _ in inputs).encode()).hexdigest()
         entry = cache and store.entry_path(cache, inputs, habitats, settings, engine)
         if entry and (saved := store.load(entry)):
             return replace(attempt, record=saved, cached=True)
         measure(scan, habitats, settings, engine, attempt.record, draw=True)
-    except InputError as error:
-        return replace(attempt, failure=str(error))
-    except Exception as error:  # Its text may hold paths, so that goes to the log and not to the report.
-        logging.getLogger(__name__).exception("Extraction failed for the mask %s", scan.mask.path)
-        return replace(attempt, failure=f"Extraction stopped on an unexpected {type(error).__name__}. See the log.")
+    except Exception as error:
+        return replace(attempt, failure=failure_reason(error, "Extraction", scan.mask.path))
     if entry:
         store.save(attempt.record, entry)
     return attempt
-
-
-def hashed_inputs(scan: Scan) -> list[tuple[str, str, ImageSource]]:
-    """The role, content hash and source of each input."""
-    return [(role, content_hash(source.path), source) for role, source in scan.sources()]
 
 
 def _keep_commonest_dimensions(attempts: dict[str, _Attempt]) -> int:

@@ -13,7 +13,7 @@ from gliomics.core.errors import InputError
 from gliomics.core.files import atomic_path
 from gliomics.core.parallel import parallel_map
 from gliomics.core.scans import ImageSource, Scan
-from gliomics.imaging.cohort import absolute_scan
+from gliomics.imaging.batch import absolute_scan
 from gliomics.imaging.drawings import Drawing, read_drawing
 from gliomics.imaging.masks import Habitats
 from gliomics.imaging.volume import Volume, bounding_box, widen

@@ -14,8 +14,9 @@ from rich.progress import track
 from gliomics.core.files import atomic_path
 from gliomics.core.parallel import parallel_map
 from gliomics.core.scans import Scan
+from gliomics.imaging.batch import absolute_scan
 from gliomics.imaging.cache import entry_path
-from gliomics.imaging.cohort import Extraction, absolute_scan
+from gliomics.imaging.cohort import Extraction
 from gliomics.imaging.masks import Habitats
 from gliomics.imaging.supplement import Supplement, measure_supplement, resized, supplement_names, volume_ratios
 from gliomics.imaging.vgg import Vgg, deep_names

@@ -11,7 +11,7 @@ from gliomics.cohort.check import check_cohort
 from gliomics.cohort.findings import Problem
 from gliomics.core.parallel import compute_on
 from gliomics.imaging import check_scans
-from gliomics.imaging.cohort import MAX_FAILED
+from gliomics.imaging.batch import MAX_FAILED, too_many_failed
 from gliomics.reporting.formats import count, listing
 from gliomics.studies.registry import STUDIES
 from gliomics.studies.study import Study
@@ -34,7 +34,7 @@ def _image_problems(cohort: Cohort, deep: bool) -> list[Problem]:
         found = check_scans(cohort.scans, cohort.habitats, deep, registered=cohort.manifest.preprocessed is not False)
     problems = [Problem("images", f"{patient}: {text}", patient=patient, severity="warning") for patient, text in found]
     failing = len({patient for patient, _ in found})
-    if failing > MAX_FAILED * len(cohort.scans):
+    if too_many_failed(failing, len(cohort.scans)):
         message = f"{failing} of {len(cohort.scans)} patients would fail, and a run stops above {MAX_FAILED:.0%}."
         problems.insert(0, Problem("images", f"{message} Correct their files, or leave them out."))
     return problems

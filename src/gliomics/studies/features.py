@@ -11,7 +11,7 @@ from gliomics.core.chain import Tables
 from gliomics.core.errors import InputError
 from gliomics.core.scans import Scan
 from gliomics.imaging import Extraction, extract_cohort, resolve_settings
-from gliomics.imaging.cohort import refuse_many_failures
+from gliomics.imaging.batch import refuse_many_failures
 from gliomics.imaging.masks import RESAMPLED, Habitats
 from gliomics.imaging.names import sequences_used
 from gliomics.imaging.preprocessing.atlas import atlas_hash, find_atlas
@@ -131,7 +131,7 @@ class FeatureSource:
 def _with_earlier(extraction: Extraction, prepared: Preprocessed) -> Extraction:
     """With the failures and notes of preprocessing."""
     failures = prepared.failures | extraction.failures.to_dict()
-    refuse_many_failures(failures, len(prepared.notes))
+    refuse_many_failures(failures.items(), len(prepared.notes))
     earlier = [(patient, note) for patient, own in prepared.notes.items() for note in own]
     # That masks are carried from one sequence's grid to another's is the purpose here, and no news.
     later = [(patient, note) for patient, note in extraction.notes.to_numpy() if RESAMPLED not in note]

@@ -120,6 +120,18 @@ def test_a_bad_visit_costs_only_itself_and_the_rest_are_cached(tmp_path):
         prepare_maps(files, Preparation(scale=1000), tmp_path / "cache")
 
 
+def test_an_unexpected_error_costs_one_visit(tmp_path, monkeypatch):
+    def read_or_fail(path, preparation):
+        if path.name == "1.nii":
+            raise np.linalg.LinAlgError(path)
+        return read_fa(path, preparation)
+
+    monkeypatch.setattr("gliomics.imaging.diffusion.maps.read_fa", read_or_fail)
+    files = {f"P{k}": [write_map(tmp_path / f"{k}.nii", seed=k)] for k in range(3)}
+    maps = prepare_maps(files, Preparation(), tmp_path / "cache")
+    assert list(maps.table.index) == ["P0", "P2"] and "LinAlgError" in maps.visits.at[1, "failure"]
+
+
 def test_one_scan_under_two_ids_is_left_out(tmp_path):
     files = {f"P{k}": [write_map(tmp_path / f"{k}.nii", seed=min(k, 10))] for k in range(12)}
     assert set(files) - set(prepare_maps(files, Preparation(), tmp_path / "cache").table.index) == {"P10", "P11"}

@@ -5,7 +5,6 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +16,8 @@ from gliomics.core.files import atomic_path, file_hash
 from gliomics.core.parallel import parallel_map
 from gliomics.core.scans import ImageSource
 from gliomics.imaging.alignment import centres_aligned, register, resample
+from gliomics.imaging.batch import failure_reason, refuse_many_failures
 from gliomics.imaging.cache import engine_version
-from gliomics.imaging.cohort import MAX_FAILED
 from gliomics.imaging.diffusion.series import gradient_files, read_series
 from gliomics.imaging.reading import read_volume, require_file
 from gliomics.imaging.volume import Volume, bounding_box
@@ -74,9 +73,7 @@ def read_fa(path: Path, preparation: Preparation) -> Volume:
         from gliomics.imaging.diffusion.tensor import corrected, fractional_anisotropy, volume_transforms
 
         series = read_series(path)
-        fa = fractional_anisotropy(corrected(series, volume_transforms(series)))
-        grid, order, flips = fa.grid.in_lps()
-        return Volume(np.flip(fa.array.transpose(order), flips), grid)
+        return fractional_anisotropy(corrected(series, volume_transforms(series))).in_lps()
     stored = read_volume(ImageSource(path))
     values = np.nan_to_num(stored.array.astype(np.float32), posinf=0, neginf=0) / np.float32(preparation.scale)
     if not 0.2 <= values.max() <= _HIGHEST_FA or values.min() < -0.25:
@@ -90,8 +87,7 @@ def read_fa(path: Path, preparation: Preparation) -> Volume:
 
 def prepare_maps(files: Mapping[str, Sequence[Path]], preparation: Preparation, cache: Path) -> PreparedMaps:
     """Slices about `slice_mm` apart for every visit. Raises InputError if too many visits fail."""
-    behind = [*engine_version("dipy"), version("scipy")]
-    behind += [str((preparation.dwi, preparation.scale, preparation.slice_mm))]
+    behind = [*engine_version("dipy"), str((preparation.dwi, preparation.scale, preparation.slice_mm))]
     if preparation.template is not None:
         _read_template(preparation.template)
         behind.append(file_hash(preparation.template))
@@ -106,9 +102,7 @@ def prepare_maps(files: Mapping[str, Sequence[Path]], preparation: Preparation, 
     shared = (visits["failure"] == "") & (visits.groupby("slices")["patient"].transform("nunique") > 1)
     visits.loc[shared, "failure"] = "The file is the same as another patient's."
     failed = visits.query("failure != ''")
-    if len(failed) == len(visits) or len(failed) > max(1, MAX_FAILED * len(visits)):
-        reasons = "\n".join(f"  {row.patient}: {row.failure}" for row in failed.head(5).itertuples())
-        raise InputError(f"{len(failed)} of {len(visits)} diffusion scans failed, too many to go on:\n{reasons}")
+    refuse_many_failures(list(zip(failed["patient"], failed["failure"], strict=True)), len(visits), "diffusion scans")
     return PreparedMaps(visits)
 
 
@@ -131,8 +125,8 @@ def _attempt(preparation: Preparation, behind: list[str], folder: Path, job: tup
         if not (slices.exists() and facts.exists()):
             _prepare(path, preparation, slices, facts)
         return row | json.loads(facts.read_bytes()) | {"slices": str(slices)}
-    except InputError as error:
-        return row | {"failure": str(error)}
+    except Exception as error:
+        return row | {"failure": failure_reason(error, "Preparing FA", path)}
 
 
 def _prepare(path: Path, preparation: Preparation, slices: Path, facts: Path) -> None:

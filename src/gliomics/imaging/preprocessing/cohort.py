@@ -2,7 +2,6 @@
 
 import base64
 import json
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -15,8 +14,8 @@ from gliomics.core.errors import InputError
 from gliomics.core.files import atomic_path
 from gliomics.core.parallel import parallel_map
 from gliomics.core.scans import ImageSource, Scan
-from gliomics.imaging.cache import entry_path
-from gliomics.imaging.cohort import absolute_scan, hashed_inputs, refuse_many_failures
+from gliomics.imaging.batch import NO_SCANS, absolute_scan, failure_reason, refuse_many_failures, require_sequences
+from gliomics.imaging.cache import entry_path, hashed_inputs
 from gliomics.imaging.masks import Habitats, align
 from gliomics.imaging.preprocessing.exam import Exam, read_exam
 from gliomics.imaging.preprocessing.settings import NEED_BRAIN, Preprocessing, choose_reference, describe_preprocessing
@@ -61,7 +60,7 @@ def preprocess_cohort(
     Raises InputError if as many patients fail as would stop `extract_cohort`.
     """
     if not scans:
-        raise InputError("No patient has images. Check the paths under `images` and `mask` in cohort.yml.")
+        raise InputError(NO_SCANS)
     present = list(next(iter(scans.values())).images)
     reference = choose_reference(present, settings.reference)
     atlas = Path(settings.atlas).absolute() if settings.atlas else None
@@ -72,7 +71,7 @@ def preprocess_cohort(
     found = parallel_map(work, [absolute_scan(scan) for scan in scans.values()], "Preprocessing scans")
     results = dict(zip(scans, found, strict=True))
     failures = {patient: each.failure for patient, each in results.items() if each.failure}
-    refuse_many_failures(failures, len(scans))
+    refuse_many_failures(failures.items(), len(scans))
     return Preprocessed(
         scans={patient: each.scan for patient, each in results.items() if each.scan},
         failures=failures,
@@ -96,8 +95,7 @@ class _Job:
 def _attempt(job: _Job, atlas_hash: str | None, scan: Scan) -> _Result:
     result = _Result()
     try:
-        if missing := [name for name in (job.reference, *job.sequences) if name not in scan.images]:
-            raise InputError(f"There is no {missing[0]} image, which other patients have.")
+        require_sequences(scan, dict.fromkeys([job.reference, *job.sequences]))
         key = job.settings.model_dump() | {"atlas": atlas_hash, "reference": job.reference, "measured": job.sequences}
         entry = entry_path(job.cache, hashed_inputs(scan), job.habitats, key, "numba")
         if saved := _load(entry, job):
@@ -109,11 +107,8 @@ def _attempt(job: _Job, atlas_hash: str | None, scan: Scan) -> _Result:
         for step in job.settings.active:
             run.apply(step)
         return replace(result, scan=_save(run, entry, job))
-    except InputError as error:
-        return replace(result, failure=str(error))
-    except Exception as error:  # Its text may hold paths, so that goes to the log and not to the report.
-        logging.getLogger(__name__).exception("Preprocessing failed for the mask %s", scan.mask.path)
-        return replace(result, failure=f"Preprocessing stopped on an unexpected {type(error).__name__}. See the log.")
+    except Exception as error:
+        return replace(result, failure=failure_reason(error, "Preprocessing", scan.mask.path))
 
 
 def _files(entry: Path, job: _Job, with_brain: bool) -> Scan:
