@@ -10,7 +10,7 @@ from gliomics.core.scans import ImageSource, Scan
 from gliomics.imaging.dicom.segments import read_segmentation
 from gliomics.imaging.drawings import read_drawing
 from gliomics.imaging.masks import Habitats, check_pairing
-from gliomics.imaging.reading import mask_source, read_header, read_volume
+from gliomics.imaging.reading import mask_source, read_grid, read_volume
 from gliomics.imaging.volume import Grid
 
 
@@ -35,13 +35,13 @@ def _problems(habitats: Habitats, deep: bool, registered: bool, scan: Scan) -> l
         with _noting(problems):
             source = mask_source(source, scan.images[min(scan.images)]) if scan.images else source
             if read_segmentation(source, []) is None:
-                masks[source] = read_header(source).grid.in_lps()[0]
+                masks[source] = read_grid(source)
     if deep and not problems:
         with _noting(problems):
             drawing = read_drawing(scan, habitats, [])
     for image in scan.images.values():
         with _noting(problems):
-            grid = read_volume(image).grid if deep else read_header(image).grid.in_lps()[0]
+            grid = read_volume(image).grid if deep else read_grid(image)
             for source, mask_grid in masks.items() if registered else ():
                 check_pairing(source, mask_grid, image, grid)
             if drawing is not None and registered:

@@ -26,7 +26,7 @@ def tissue_values(image: Volume) -> tuple[np.ndarray, bool]:
         values = values[np.isfinite(values)]
     if values.size == 0 or values.min() == values.max():
         raise InputError("The image is blank, so it cannot be standardised.")
-    too_large = values.size * image.grid.spacing.prod() / 1000 > MAX_BRAIN_ML
+    too_large = values.size * image.grid.voxel_ml > MAX_BRAIN_ML
     mean = values.mean(dtype=float)
     if background or np.count_nonzero(values < 0) > values.size / 4:  # Not magnitudes, so nothing counts as dark.
         return values, bool(too_large)

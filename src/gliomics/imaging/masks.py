@@ -76,14 +76,7 @@ def brain_on(brain: Volume, tumour: Volume) -> np.ndarray:
 
 def region_on(region: Volume, grid: Grid) -> np.ndarray:
     """Whether each voxel's nearest neighbour in `region` is set."""
-    return (region.array if region.grid.matches(grid) else _nearest(region, grid)) != 0
-
-
-def _nearest(mask: Volume, grid: Grid) -> np.ndarray:
-    import SimpleITK as sitk
-
-    reference = Volume(np.zeros(grid.shape, np.uint8), grid).to_itk()
-    return sitk.GetArrayFromImage(sitk.Resample(mask.to_itk(), reference, sitk.Transform(), sitk.sitkNearestNeighbor))
+    return (region.array if region.grid.matches(grid) else region.resampled(grid)) != 0
 
 
 def _labels(values: np.ndarray, name: str) -> list[int]:
@@ -131,7 +124,7 @@ def align(mask: Volume, grid: Grid, name: str, notes: list[str]) -> Volume:
     outside = ((indices < -0.501) | (indices > np.array(grid.shape) - 0.499)).any(axis=1).mean()
     if outside > MAX_OUTSIDE:
         raise _outside(f"{outside:.0%} of the tumour lies", mask.grid, name, grid)
-    array = _nearest(mask, grid)
+    array = mask.resampled(grid)
     if not array.any():
         raise InputError(f"No tumour is left of the mask ({mask.grid}) on the grid of {name} ({grid}).")
     notes.append(f"The mask ({mask.grid}) {RESAMPLED} ({grid}).")

@@ -144,5 +144,5 @@ def measure(scan: Scan, habitats: Habitats, settings: Settings, engine: str, rec
 
 
 def _volumes(mask: Volume, habitats: Labels) -> dict[str, float]:
-    tumour, millilitres = mask.array[bounding_box(mask.array)], float(mask.grid.spacing.prod()) / 1000
+    tumour, millilitres = mask.array[bounding_box(mask.array)], mask.grid.voxel_ml
     return {name: int(np.count_nonzero(select(tumour, labels))) * millilitres for name, labels in habitats.items()}

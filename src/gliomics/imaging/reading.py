@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from gliomics.core.errors import InputError
-from gliomics.core.files import file_hash
+from gliomics.core.files import file_hash, is_dicom_file
 from gliomics.core.scans import ImageSource
-from gliomics.imaging.dicom.files import dicom_files, is_dicom
+from gliomics.imaging.dicom.files import dicom_files
 from gliomics.imaging.dicom.series import series_header, series_voxels
 from gliomics.imaging.volume import Grid, Volume
 
@@ -42,7 +42,7 @@ def has_ending(path: Path, endings: tuple[str, ...]) -> bool:
 
 def is_series(path: Path) -> bool:
     """Whether `path` is read as DICOM."""
-    return path.is_dir() or (not has_ending(path, FORMATS) and is_dicom(path))
+    return path.is_dir() or (not has_ending(path, FORMATS) and is_dicom_file(path))
 
 
 def content_hash(path: Path) -> str:
@@ -74,6 +74,11 @@ def read_header(source: ImageSource) -> Header:
         raise InputError(f"{path.name} has no valid geometry (spacing {spacing.tolist()}). Export it again.")
     grid = Grid(shape[::-1], spacing[::-1], origin, _orthonormal(direction, path)[:, ::-1])
     return Header(grid, channels, colours > 1)
+
+
+def read_grid(source: ImageSource) -> Grid:
+    """The grid that `read_volume` would give, from the header alone."""
+    return read_header(source).grid.in_lps()[0]
 
 
 def read_volume(source: ImageSource) -> Volume:

@@ -68,7 +68,7 @@ def grow_region(
     if not seeded.any():
         raise InputError(f"No region from {lower:.4g} to {upper:.4g} holds a seed. Move the seeds, or the thresholds.")
     region = np.isin(parts, seeded[seeded > 0])
-    if (millilitres := region.sum() * grid.spacing.prod() / 1000) > MAX_ML:
+    if (millilitres := region.sum() * grid.voxel_ml) > MAX_ML:
         raise InputError(
             f"The region leaked, to {millilitres:.0f} mL. Raise `lower` above {lower:.4g}, or `bridge_mm`."
         )
@@ -104,7 +104,7 @@ def grow_habitats(
     edema = grow_region(fluid, edema_seeds, edema_lower, bridge_mm=2, outside=core).array
     with atomic_path(Path(out)) as scratch:
         sitk.WriteImage(contrast.holding(np.uint8(4) * enhancing + np.uint8(2) * edema).to_itk(), str(scratch), True)
-    millilitres = float(contrast.grid.spacing.prod()) / 1000
+    millilitres = contrast.grid.voxel_ml
     return {"enhancing": int(enhancing.sum()) * millilitres, "edema": int(edema.sum()) * millilitres}
 
 

@@ -29,6 +29,10 @@ class Grid:
             f"{a} {lo:.1f} to {hi:.1f}" for a, lo, hi in spans
         )
 
+    @property
+    def voxel_ml(self) -> float:
+        return float(self.spacing.prod()) / 1000
+
     def points(self, indices: np.ndarray) -> np.ndarray:
         return self.origin + (indices * self.spacing) @ self.direction.T
 
@@ -90,15 +94,12 @@ class Volume:
         image.SetDirection(self.grid.direction[:, ::-1].ravel().tolist())
         return image
 
-    @staticmethod
-    def from_itk(image: Any) -> "Volume":
+    def resampled(self, grid: Grid, interpolator: str = "sitkNearestNeighbor") -> np.ndarray:
+        """The voxels on another grid, by one of SimpleITK's interpolators; 0 outside."""
         import SimpleITK as sitk
 
-        array = sitk.GetArrayFromImage(image)
-        direction = np.reshape(image.GetDirection(), (array.ndim, array.ndim))[:, ::-1]
-        return Volume(
-            array, Grid(array.shape, np.array(image.GetSpacing()[::-1]), np.array(image.GetOrigin()), direction)
-        )
+        image, reference = self.to_itk(), Volume(np.zeros(grid.shape, np.uint8), grid).to_itk()
+        return sitk.GetArrayFromImage(sitk.Resample(image, reference, sitk.Transform(), getattr(sitk, interpolator)))
 
 
 def bounding_box(array: np.ndarray) -> Box:

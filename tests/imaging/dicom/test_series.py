@@ -45,7 +45,10 @@ def test_a_real_oblique_brain_equals_simpleitks_reading(shared):
     folder = shared / "data/images/dicom/brain_oblique_toshiba/b0"
     found = read(folder)
     assert found.array.sum(dtype=np.int64) == 215_277_155
-    assert_same(found, Volume.from_itk(sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(folder))).in_lps())
+    image = sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(folder))
+    array, direction = sitk.GetArrayFromImage(image), np.reshape(image.GetDirection(), (3, 3))[:, ::-1]
+    grid = Grid(array.shape, np.array(image.GetSpacing()[::-1]), np.array(image.GetOrigin()), direction)
+    assert_same(found, Volume(array, grid).in_lps())
 
 
 def test_order_names_copies_and_other_files_do_not_matter(tmp_path):

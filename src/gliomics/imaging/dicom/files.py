@@ -15,11 +15,6 @@ MAX_FILES = 20_000
 SEGMENTATIONS = ("SEG", "RTSTRUCT")
 
 
-def is_dicom(path: Path) -> bool:
-    """Whether `path` is a folder or a DICOM file."""
-    return path.is_dir() or is_dicom_file(path)
-
-
 def dicom_files(path: Path) -> list[Path]:
     """The file itself, or the DICOM files at any depth of the folder, without hidden ones."""
     if not path.exists():
@@ -30,7 +25,7 @@ def dicom_files(path: Path) -> list[Path]:
     for count, file in enumerate(path.rglob("[!.]*")):
         if count == MAX_FILES:
             raise InputError(f"{path.name} holds over {MAX_FILES:,} files. Give the folder of one series.")
-        if file.is_file() and file.name.upper() != "DICOMDIR" and is_dicom(file):
+        if file.is_file() and file.name.upper() != "DICOMDIR" and is_dicom_file(file):
             found.append(file)
     if not found:
         raise InputError(f"The folder {path.name} holds no DICOM file. Check its path, and unpack any archive.")

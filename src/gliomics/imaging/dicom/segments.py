@@ -13,7 +13,7 @@ from gliomics.core.errors import InputError
 from gliomics.core.scans import ImageSource
 from gliomics.imaging.dicom.contours import fill_contours
 from gliomics.imaging.dicom.files import SEGMENTATIONS, headers, reading
-from gliomics.imaging.reading import has_ending, is_series, read_header, read_volume, require_file
+from gliomics.imaging.reading import has_ending, is_series, read_grid, read_volume, require_file
 from gliomics.imaging.volume import Grid, Volume
 
 
@@ -116,7 +116,7 @@ def _filled(file: Path, items: Any, images: Sequence[ImageSource]) -> Volume | N
     if not contours:
         return None
     for image in images:
-        grid = read_header(image).grid.in_lps()[0]
+        grid = read_grid(image)
         if (filled := fill_contours(contours, grid)) is not None:
             return Volume(filled, grid)
     raise InputError(

@@ -1,13 +1,12 @@
 """Resampling and resegmentation of one region, on the grid and by the rules that pyradiomics uses."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from gliomics.core.errors import InputError
 from gliomics.imaging.reading import MAX_VOXELS
-from gliomics.imaging.volume import Grid, Volume, bounding_box, widen
+from gliomics.imaging.volume import Volume, bounding_box, widen
 
 
 def regrid(image: Volume, region: np.ndarray, setting: dict, *, intensities: bool) -> tuple[Volume, np.ndarray]:
@@ -30,20 +29,13 @@ def regrid(image: Volume, region: np.ndarray, setting: dict, *, intensities: boo
     last = np.minimum(np.ceil((stops - 0.5) * ratio + setting["padDistance"]), np.ceil(region.shape * ratio) - 1)
     if (voxels := np.prod(last - first + 1)) > MAX_VOXELS:
         raise InputError(f"`resampledPixelSpacing` would give {voxels:,.0f} voxels, and the limit is {MAX_VOXELS:,}.")
-    mask = image.holding(region).to_itk()
+    mask = image.holding(region)
     corner = 0.5 * (spacing - old.spacing) / old.spacing + first / ratio
-    origin = np.array(mask.TransformContinuousIndexToPhysicalPoint(corner[::-1].tolist()))
+    origin = np.array(mask.to_itk().TransformContinuousIndexToPhysicalPoint(corner[::-1].tolist()))
     new = replace(old, shape=tuple((last - first + 1).astype(int).tolist()), spacing=spacing, origin=origin)
-    region = _resample(mask, new, "sitkNearestNeighbor").astype(bool)
-    array = _resample(image.to_itk(), new, setting["interpolator"]) if intensities else np.zeros(new.shape)
+    region = mask.resampled(new).astype(bool)
+    array = image.resampled(new, setting["interpolator"]) if intensities else np.zeros(new.shape)
     return Volume(array, new), region
-
-
-def _resample(image: Any, grid: Grid, interpolator: str) -> np.ndarray:
-    import SimpleITK as sitk
-
-    reference = Volume(np.zeros(grid.shape, np.uint8), grid).to_itk()
-    return sitk.GetArrayFromImage(sitk.Resample(image, reference, sitk.Transform(), getattr(sitk, interpolator)))
 
 
 def resegment(image: Volume, region: np.ndarray, setting: dict) -> np.ndarray:

@@ -11,7 +11,7 @@ from gliomics.imaging.drawings import Layer, read_drawing
 from gliomics.imaging.masks import Habitats, brain_on, read_brain, region_on, select
 from gliomics.imaging.preprocessing.brain import has_skull, learned_brain, stripped_brain
 from gliomics.imaging.preprocessing.grids import moved
-from gliomics.imaging.reading import read_header, read_volume
+from gliomics.imaging.reading import read_grid, read_volume
 from gliomics.imaging.volume import Grid, Volume
 
 BRAIN_ML = (600, 2400)
@@ -59,7 +59,7 @@ class Exam:
 def read_exam(scan: Scan, habitats: Habitats, measured: Sequence[str], reference: str, needs_brain: bool) -> Exam:
     """Only the sequences that are measured, or that something else rests on, are read."""
     exam = Exam({}, list(measured), reference, [])
-    grids = {name: read_header(source).grid.in_lps()[0] for name, source in scan.images.items()}
+    grids = {name: read_grid(source) for name, source in scan.images.items()}
     if flat := [name for name in (reference, *measured) if min(grids[name].shape) < 4]:
         raise InputError(
             f"{flat[0]} has {min(grids[flat[0]].shape)} slice(s), and preprocessing needs a volume. For slices that "
@@ -88,7 +88,7 @@ def _find_brain(sequence: str, exam: Exam) -> Volume:
     if not has_skull(image):
         return stripped_brain(image)
     brain = learned_brain(image)
-    millilitres = np.count_nonzero(brain.array) * brain.grid.spacing.prod() / 1000
+    millilitres = np.count_nonzero(brain.array) * brain.grid.voxel_ml
     if not BRAIN_ML[0] <= millilitres <= BRAIN_ML[1]:
         raise InputError(
             f"Brain extraction failed: it found {millilitres:.0f} mL in {sequence}, and a brain has {BRAIN_ML[0]} to "

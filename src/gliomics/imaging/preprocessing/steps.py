@@ -136,7 +136,7 @@ def _within_brain(change: Callable[[Volume, np.ndarray], Volume], run: Run) -> N
     if not exam.stripped:
         image = exam.images[exam.reference]
         brain = image.holding(exam.brain_on(image.grid))
-        millilitres = np.count_nonzero(brain.array) * image.grid.spacing.prod() / 1000
+        millilitres = np.count_nonzero(brain.array) * image.grid.voxel_ml
         run.checks.append(Check("brain", exam.reference, f"{millilitres:,.0f} mL", Views(exam).outline(image, brain)))
     _each_image(lambda _, image: change(image, exam.brain_on(image.grid)), run)
     exam.stripped = True
