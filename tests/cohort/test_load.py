@@ -26,6 +26,9 @@ def scans(*patients):
     [
         ("clincal: c.csv", "`clincal` is not a known key. Did you mean 'clinical'?"),
         ("clinical: {file: c.csv, shet: 1}", "Did you mean 'sheet'?"),
+        ("diffusion: {fa: {file: '{patient}.nii', seris: 1}}", "Did you mean 'series'?"),
+        ("clinical: c.csv\ncovariates: {label: {tpye: category}}", "Did you mean 'type'?"),
+        ("mutations: [{file: m.maf, filters: {min_dept: 1}}]", "Did you mean 'min_depth'?"),
         ("clinical: a.csv\nclinical: b.csv", "line 2: the key 'clinical' is given twice"),
         ("format: 2\nnew_key: 1", "Upgrade gliomics"),
         ("clinical: c.csv\nendpoints: {os: {time: t, event: e}}", "`endpoints.os.unit` is required"),

@@ -1,70 +1,21 @@
 """The keys of `cohort.yml`. Stored manifests must open in every later release: add keys, never change one."""
 
-import codecs
-import re
-from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeInt,
-    PlainValidator,
     PositiveFloat,
     PositiveInt,
     model_validator,
 )
 
+from gliomics.cohort.manifest_values import Encoding, Lower, MaskLabel, OneOrMore, Pattern, as_keys
+
 FORMAT = 1
-Item = TypeVar("Item")
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _as_keys(default: Callable[[Any], Any]) -> BeforeValidator:
-    """Let a list of names stand for a mapping, with a default value for each name."""
-    return BeforeValidator(
-        lambda value: value if isinstance(value, dict) else {str(name): default(name) for name in _as_list(value)}
-    )
-
-
-def _one_group(pattern: str) -> str:
-    try:
-        groups = re.compile(pattern).groups
-    except re.error as error:
-        raise ValueError(f"{pattern!r} is not a regular expression ({error}).") from None
-    if groups != 1:
-        raise ValueError(f"{pattern!r} needs exactly one pair of parentheses, around the part to keep.")
-    return pattern
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError:
-        raise ValueError(f"{name!r} is not a text encoding. Give one such as cp1252 or utf-16.") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
-
-
-def _number_or_name(label: Any) -> Any:
-    text = str(label).strip()
-    if not isinstance(label, str | int) or (
-        re.fullmatch(r"[-+.,\d\s]*", text) and not (text.isdecimal() and int(text))
-    ):
-        raise ValueError(f"{label!r} is neither a label above 0 nor a segment's name. List several as [1, 4].")
-    return int(text) if text.isdecimal() else text
-
-
-Label = Annotated[int | str, PlainValidator(_number_or_name)]
-OneOrMore = Annotated[list[Item], BeforeValidator(_as_list)]
-Pattern = Annotated[str, AfterValidator(_one_group)]
-Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class Section(BaseModel):
@@ -96,7 +47,7 @@ class File(Section):
 
 
 class TextFile(File):
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8-sig"
+    encoding: Encoding = "utf-8-sig"
 
 
 class TableFile(TextFile):
@@ -235,7 +186,7 @@ class Drawn(Image):
 
 
 class Mask(Drawn):
-    habitats: Annotated[dict[str, Annotated[OneOrMore[Label], Field(min_length=1)]], Field(min_length=1)]
+    habitats: Annotated[dict[str, Annotated[OneOrMore[MaskLabel], Field(min_length=1)]], Field(min_length=1)]
 
 
 class Diffusion(Section):
@@ -309,13 +260,13 @@ class Manifest(Section):
     clinical: OneOrMore[PatientTable] = []
     samples: Samples | None = None
     endpoints: dict[Annotated[str, Lower], Endpoint] = {}
-    covariates: Annotated[dict[str, Covariate], _as_keys(lambda name: name)] = {}
+    covariates: Annotated[dict[str, Covariate], as_keys(lambda name: name)] = {}
     site: Covariate | None = None
     strata: Covariate | None = None
     label: ClassLabel | None = None
     split: Split | None = None
     scores: dict[str, OwnScore] = {}
-    exclude: Annotated[dict[str, str], _as_keys(lambda _: "listed under exclude in cohort.yml")] = {}
+    exclude: Annotated[dict[str, str], as_keys(lambda _: "listed under exclude in cohort.yml")] = {}
     preprocessed: bool | None = None
     images: dict[str, Image] = {}
     mask: OneOrMore[Mask] = []

@@ -1,16 +1,15 @@
 """Reads `cohort.yml`, and words its mistakes for the person who typed it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args, get_origin
 
 import yaml
 from pydantic import ValidationError
 
-from gliomics.cohort import manifest as keys
 from gliomics.cohort.findings import Findings, Unreadable, suggestion
-from gliomics.cohort.manifest import FORMAT, Manifest
+from gliomics.cohort.manifest import FORMAT, Manifest, Section
 
 NAME = "cohort.yml"
 QUESTION = "?"
@@ -104,43 +103,25 @@ def _missing_partners(typed: dict[str, Any]) -> Iterator[str]:
         yield "names no data. Add `clinical`, and `images` or `radiomics`."
 
 
-_SECTIONS: dict[str, type[keys.Section]] = {
-    "clinical": keys.PatientTable,
-    "samples": keys.Samples,
-    "endpoints": keys.Endpoint,
-    "covariates": keys.Covariate,
-    "site": keys.Covariate,
-    "strata": keys.Covariate,
-    "label": keys.ClassLabel,
-    "split": keys.Split,
-    "scores": keys.OwnScore,
-    "second_mask": keys.Image,
-    "second_radiomics": keys.FeatureTable,
-    "diffusion": keys.Diffusion,
-    "images": keys.Image,
-    "mask": keys.Mask,
-    "brain": keys.Drawn,
-    "radiomics": keys.FeatureTable,
-    "expression": keys.Expression,
-    "platforms": keys.PlatformTable,
-    "mutations": keys.Mutations,
-    "filters": keys.VariantFilters,
-    "gene_sets": keys.TextFile,
-    "targets": keys.Targets,
-    "annotation": keys.Annotation,
-    "sequenced": keys.PatientTable,
-}
-
-
 def _explain(error: Mapping[str, Any]) -> str:
     steps = error["loc"]
     place = ".".join(str(step + 1) if isinstance(step, int) else step for step in steps)
     if error["type"] == "extra_forbidden":
-        section = next((_SECTIONS[step] for step in reversed(steps[:-1]) if step in _SECTIONS), Manifest)
-        return f"`{place}` is not a known key. {suggestion(str(steps[-1]), section.model_fields)}"
+        return f"`{place}` is not a known key. {suggestion(str(steps[-1]), _section_at(steps[:-1]).model_fields)}"
     if error["type"] == "missing":
         return f"`{place}` is required. Add it."
     if error["type"] == "value_error":
         return f"`{place}`: {error['ctx']['error']}" if place else str(error["ctx"]["error"])
     expected = "Input should be keys with values" if error["type"] == "model_type" else error["msg"]
     return f"`{place}`: {expected}, but is {str(error['input'])[:80]!r}."
+
+
+def _section_at(steps: Sequence[str | int]) -> type[Section]:
+    section: type[Section] = Manifest
+    keys = map(str, steps)
+    for key in keys:
+        kind = section.model_fields[key].annotation
+        if get_origin(kind) in (dict, list):
+            next(keys)  # The entry's own name or number.
+        section = next(each for each in (kind, *get_args(kind)) if isinstance(each, type) and issubclass(each, Section))
+    return section
