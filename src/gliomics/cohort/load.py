@@ -9,7 +9,8 @@ from gliomics.cohort.cells import fold_name
 from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, refuse_outcome
 from gliomics.cohort.cohort import Cohort
 from gliomics.cohort.design import read_design
-from gliomics.cohort.features import describe_features, read_features, without_outcomes
+from gliomics.cohort.feature_checks import describe_features, without_outcomes
+from gliomics.cohort.features import read_features
 from gliomics.cohort.findings import Findings, Unreadable, count, examples, suggestion
 from gliomics.cohort.ids import check_overlap, identify, patient_index
 from gliomics.cohort.label import read_label

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gliomics.cohort.features import not_a_feature
+from gliomics.cohort.feature_checks import not_a_feature
 from gliomics.cohort.findings import Findings, Unreadable, count, examples
 from gliomics.cohort.genes import ACCESSION, SYMBOL_COLUMN
 from gliomics.cohort.ids import SUMMARY, Naming, check_overlap, choose_samples, is_blank, one_row_each
