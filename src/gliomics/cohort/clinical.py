@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from gliomics.cohort.cells import MISSING, MISSING_NUMBER, fold, fold_name
-from gliomics.cohort.findings import Findings, Unreadable, count, examples, suggestion
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import Naming, check_overlap, one_row_each, patient_index
 from gliomics.cohort.manifest import Covariate, Manifest, PatientTable
 from gliomics.cohort.patient_rows import REPEAT_REMEDY, id_position, patients_of_rows, selectors
 from gliomics.cohort.tables import NUMBER_REMEDY, Table
+from gliomics.core.wording import count, examples, suggestion
 
 MAX_CATEGORIES = 50
 _MISSING_CODES = (-9999, -999, -99, 999, 9999, 99999)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gliomics.cohort.design import Design
 from gliomics.cohort.expression import read_expression
-from gliomics.cohort.findings import Findings, count
+from gliomics.cohort.findings import Findings
 from gliomics.cohort.gene_sets import check_gene_overlap, read_gene_sets
 from gliomics.cohort.genes import symbol
 from gliomics.cohort.hashes import hash_inputs
@@ -21,6 +21,7 @@ from gliomics.cohort.matrices import Context
 from gliomics.cohort.mutations import read_mutations
 from gliomics.cohort.platforms import Platform, read_platforms
 from gliomics.core.scans import Scan
+from gliomics.core.wording import count
 
 MOLECULAR: dict[str, Callable[[Manifest, Context, Findings], Any]] = {
     "expression": read_expression,

@@ -8,11 +8,12 @@ import pandas as pd
 from gliomics.cohort.cells import fold
 from gliomics.cohort.clinical import Clinical, Column, refuse_outcome
 from gliomics.cohort.features import read_features
-from gliomics.cohort.findings import Findings, Unreadable, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.manifest import Manifest, Mask, Split
 from gliomics.cohort.manifest_file import NAME
 from gliomics.cohort.scans import find_scans
 from gliomics.core.scans import ImageSource
+from gliomics.core.wording import examples
 
 
 @dataclass(frozen=True)

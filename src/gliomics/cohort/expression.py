@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.genes import read_annotation, symbols
 from gliomics.cohort.manifest import Manifest
 from gliomics.cohort.matrices import Context, collapse, read_matrix
+from gliomics.core.wording import count, examples
 
 # No log2 expression reaches the first, and a table of linear values soon passes the second.
 _LOG_CEILING = 50

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gliomics.cohort.cells import words_of
-from gliomics.cohort.findings import Findings, count, examples
+from gliomics.cohort.findings import Findings
 from gliomics.cohort.patient_rows import is_id_name
+from gliomics.core.wording import count, examples
 
 _OUTCOME = r"os|pfs|pfi|dss|dfs|dfi|rfs|efs|time|days|months|event|status|label|target|outcome|class"
 _NOT_FEATURES = {

@@ -9,7 +9,7 @@ import pandas as pd
 from gliomics.cohort.cells import fold_name
 from gliomics.cohort.clinical import named_columns
 from gliomics.cohort.feature_checks import not_a_feature
-from gliomics.cohort.findings import Findings, Unreadable, examples, suggestion
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import Naming, check_overlap, one_row_each, patient_index
 from gliomics.cohort.manifest import FeatureTable, Manifest
 from gliomics.cohort.patient_rows import (
@@ -20,6 +20,7 @@ from gliomics.cohort.patient_rows import (
     selectors,
 )
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import examples, suggestion
 
 
 def read_features(manifest: Manifest, folder: Path, naming: Naming, findings: Findings) -> pd.DataFrame | None:

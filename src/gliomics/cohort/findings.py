@@ -1,6 +1,5 @@
 """What reading a cohort turns up: problems, notes and the patients left out."""
 
-import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from gliomics.core.errors import InputError
+from gliomics.core.wording import count, examples
 
 
 @dataclass(frozen=True)
@@ -90,22 +90,3 @@ class Findings:
         if self.errors:
             listed = "".join(f"\n- {problem}" for problem in self.errors)
             raise InputError(f"Cohort {cohort!r} has {count(len(self.errors), 'problem')}:{listed}")
-
-
-def count(number: int, noun: str) -> str:
-    """'1 row', '2 rows'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def examples(values: Iterable[object], most: int = 5) -> str:
-    """The first few distinct values, quoted, and how many more there are."""
-    distinct = list(dict.fromkeys(map(str, values)))
-    shown = ", ".join(repr(value[:80]) for value in distinct[:most]) or "none"
-    return shown if len(distinct) <= most else f"{shown} and {len(distinct) - most:,} more"
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence with the known name nearest to a mistyped one, or with some of the known names."""
-    spelling = {other.casefold(): other for other in known}
-    close = difflib.get_close_matches(name.casefold(), list(spelling)[:5000], n=1, cutoff=0.7)
-    return f"Did you mean {spelling[close[0]]!r}?" if close else f"Choose from {examples(spelling.values(), 20)}."

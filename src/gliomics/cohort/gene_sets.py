@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from functools import cache
 
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.genes import symbol
 from gliomics.cohort.manifest import Manifest
 from gliomics.cohort.matrices import Context
 from gliomics.cohort.rows import open_text
+from gliomics.core.wording import count, examples
 
 MAX_CHARACTERS = 200_000_000
 

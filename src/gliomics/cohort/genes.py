@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.manifest import Annotation
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import count, examples
 
 SYMBOL_COLUMN = re.compile(r"(hugo|hgnc|gene|approved)?[ _.]?symbol|(external_)?gene[ _.]?name", re.IGNORECASE)
 ACCESSION = re.compile(r"(ENS[A-Z]*G\d+|\d+)(\.\d+)?")

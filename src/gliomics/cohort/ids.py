@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from gliomics.cohort.cells import MISSING, fold
-from gliomics.cohort.findings import Findings, count, examples
+from gliomics.cohort.findings import Findings
 from gliomics.cohort.manifest import LabelledTable
+from gliomics.core.wording import count, examples
 
 _TCGA = re.compile(r"TCGA[-._](\w\w)[-._]([A-Z0-9]{4})(?:[-._](\d\d)([A-Z]?(?:[-._].*)?))?", re.IGNORECASE)
 _UPENN = re.compile(r"(UPENN-GBM-\d+)_(\d)\d")

@@ -6,9 +6,10 @@ import pandas as pd
 
 from gliomics.cohort.cells import fold
 from gliomics.cohort.clinical import Clinical, as_covariate, refuse_outcome
-from gliomics.cohort.findings import Findings, Unreadable, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.manifest import Covariate, Manifest
 from gliomics.cohort.outcomes import DAYS_PER_MONTH, DAYS_PER_UNIT, in_months
+from gliomics.core.wording import examples
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from gliomics.cohort.cohort import Cohort
 from gliomics.cohort.design import read_design
 from gliomics.cohort.feature_checks import describe_features, without_outcomes
 from gliomics.cohort.features import read_features
-from gliomics.cohort.findings import Findings, Unreadable, count, examples, suggestion
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import check_overlap, identify, patient_index
 from gliomics.cohort.label import read_label
 from gliomics.cohort.manifest import Covariate, Manifest
@@ -23,6 +23,7 @@ from gliomics.cohort.rows import existing
 from gliomics.cohort.samples import read_samples
 from gliomics.cohort.scans import find_scans
 from gliomics.cohort.visits import find_visits
+from gliomics.core.wording import count, examples, suggestion
 
 
 def load_cohort(folder: str | Path) -> Cohort:

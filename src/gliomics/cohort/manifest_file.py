@@ -8,8 +8,9 @@ from typing import Any, ClassVar, get_args, get_origin
 import yaml
 from pydantic import ValidationError
 
-from gliomics.cohort.findings import Findings, Unreadable, suggestion
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.manifest import FORMAT, Manifest, Section
+from gliomics.core.wording import suggestion
 
 NAME = "cohort.yml"
 QUESTION = "?"

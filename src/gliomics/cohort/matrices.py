@@ -11,12 +11,13 @@ import pandas as pd
 import pyarrow as pa
 
 from gliomics.cohort.feature_checks import not_a_feature
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.genes import ACCESSION, SYMBOL_COLUMN
 from gliomics.cohort.ids import SUMMARY, Naming, check_overlap, choose_samples, is_blank, one_row_each
 from gliomics.cohort.manifest import Matrix
 from gliomics.cohort.patient_rows import is_id_name, is_row_counter
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import count, examples
 
 # Columns that describe a gene, in the files of cBioPortal, GISTIC, GCT, featureCounts and Cluster.
 _ABOUT_GENES = re.compile(

@@ -6,8 +6,9 @@ import pandas as pd
 
 from gliomics.cohort.cells import fold
 from gliomics.cohort.clinical import Clinical, Column
-from gliomics.cohort.findings import Findings, Unreadable, suggestion
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.manifest import Covariate
+from gliomics.core.wording import suggestion
 
 CALLS = METHYLATED, LOW_POSITIVE, UNMETHYLATED = "methylated", "low positive", "unmethylated"
 POSITIVE, DETECTABLE = 10.0, 4.5

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.genes import read_annotation, symbol, symbols
 from gliomics.cohort.ids import Naming, check_overlap, choose_samples, is_blank, patient_index
 from gliomics.cohort.manifest import Manifest, Mutations, PatientTable
@@ -14,6 +14,7 @@ from gliomics.cohort.patient_rows import id_position, patients_of_rows, selector
 from gliomics.cohort.rows import WORKBOOKS, open_text
 from gliomics.cohort.tables import Table
 from gliomics.cohort.variants import passes_filters
+from gliomics.core.wording import count, examples
 
 SAMPLE, GENE, EFFECT = "Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification"
 # The MAF classes that leave the protein as it is, and the Sequence Ontology's names for them.

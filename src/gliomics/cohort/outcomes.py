@@ -6,8 +6,9 @@ import pandas as pd
 
 from gliomics.cohort.cells import MISSING_NUMBER, fold
 from gliomics.cohort.clinical import Clinical, Column
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.manifest import Endpoint
+from gliomics.core.wording import count, examples
 
 DAYS_PER_MONTH = 30.4375
 DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": DAYS_PER_MONTH, "years": 365.25}

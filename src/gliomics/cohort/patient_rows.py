@@ -6,10 +6,11 @@ import pandas as pd
 import pyarrow as pa
 
 from gliomics.cohort.cells import fold
-from gliomics.cohort.findings import Findings, Unreadable, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import Naming, choose_samples, is_blank
 from gliomics.cohort.manifest import PatientTable
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import examples
 
 REPEAT_REMEDY = "Correct them, or pick one row for each patient with `where` or `earliest`."
 # In order of preference, as a patient's id is better than a sample's.

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.genes import SYMBOL_COLUMN, read_annotation, symbol, symbols
 from gliomics.cohort.manifest import Manifest, PlatformTable, Targets
 from gliomics.cohort.matrices import Context, collapse, read_matrix
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import count, examples
 
 _MIRNA = re.compile(r"(?:hsa-)?((?:mir|let)-\d+[a-z]*)(?:-(\d+))?(?:-([35]p))?")
 _PROBE_COLUMN = re.compile(r"mirna|probe([ _.]?id)?", re.IGNORECASE)

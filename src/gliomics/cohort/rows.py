@@ -17,8 +17,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook
 
-from gliomics.cohort.findings import Unreadable, suggestion
+from gliomics.cohort.findings import Unreadable
 from gliomics.cohort.manifest import File, TableFile
+from gliomics.core.wording import suggestion
 
 MAX_CELLS = 500_000_000
 MAX_LINE = 50_000_000

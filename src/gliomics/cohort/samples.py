@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from gliomics.cohort.cells import fold
-from gliomics.cohort.findings import Findings, Unreadable, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import Naming, Sample, identify, is_blank
 from gliomics.cohort.manifest import Samples
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import examples
 
 
 def read_samples(file: Samples | None, folder: Path, findings: Findings) -> Naming:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from gliomics.cohort.findings import Findings, Unreadable, count, examples
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import Naming, choose_samples
 from gliomics.cohort.manifest import Image, Manifest
 from gliomics.core.scans import ImageSource, Scan
+from gliomics.core.wording import count, examples
 
 _TOKEN = re.compile(r"\{patient\}|\*\*/|\*|\?|\[!?[^\]/]+\]|.")
 

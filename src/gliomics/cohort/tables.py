@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gliomics.cohort import cells, rows
-from gliomics.cohort.findings import Unreadable, suggestion
+from gliomics.cohort.findings import Unreadable
 from gliomics.cohort.manifest import TableFile
+from gliomics.core.wording import suggestion
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 1_000_000

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gliomics.cohort.findings import Findings, count
+from gliomics.cohort.findings import Findings
 from gliomics.cohort.manifest import Mutations
 from gliomics.cohort.tables import Table
+from gliomics.core.wording import count
 
 PANEL_DEPTH = 100
 # `AF` is not among them: in a MAF it is a population's frequency, and in a VCF the tumour's.

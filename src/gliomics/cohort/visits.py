@@ -3,10 +3,11 @@
 from collections import defaultdict
 from pathlib import Path
 
-from gliomics.cohort.findings import Findings, Unreadable, count
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import Naming
 from gliomics.cohort.manifest import Manifest
 from gliomics.cohort.scans import matching_paths
+from gliomics.core.wording import count
 
 
 def find_visits(manifest: Manifest, folder: Path, naming: Naming, findings: Findings) -> dict[str, list[Path]]:

@@ -1,1 +1,1 @@
-"""What every other package needs: errors, safe writes, parallel work and the chain of fitted steps."""
+"""What every other package needs: errors, wording, safe writes, parallel work and the chain of fitted steps."""

@@ -1,8 +1,8 @@
 """The extraction, as a sentence for a methods section."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
+from gliomics.core.wording import listing
 from gliomics.imaging.catalogue import SHAPES
 from gliomics.imaging.names import feature_names, habitats_used, sequences_used, shape_habitats, shape_names
 from gliomics.imaging.settings import Settings, SettingsLike, resolve_settings, setting_for
@@ -20,7 +20,7 @@ def describe(settings: SettingsLike, sequences: Iterable[str], habitats: Iterabl
     used = [name.upper() for name in sequences_used(settings, sequences)]
     regions = habitats_used(settings, habitats)
     where = (
-        "the whole tumour" if settings["wholeTumour"] else f"the {_listed(regions)} region{'s' * (len(regions) > 1)}"
+        "the whole tumour" if settings["wholeTumour"] else f"the {listing(regions)} region{'s' * (len(regions) > 1)}"
     )
     if settings["largestSlice"]:
         where += " on the axial slice of largest tumour area"
@@ -31,24 +31,19 @@ def describe(settings: SettingsLike, sequences: Iterable[str], habitats: Iterabl
         for kind, names in settings["featureClass"].items()
         if kind not in SHAPES
     ]
-    parts = [f"{_listed(classes)} features of {_listed(_images(settings))}"] if classes else []
+    parts = [f"{listing(classes)} features of {listing(_images(settings))}"] if classes else []
     if shapes := shape_names(settings, 2 if settings["largestSlice"] else dimensions):
-        parts.append(f"{len(shapes)} shape features of the {_listed(shape_habitats(settings, habitats))} region")
+        parts.append(f"{len(shapes)} shape features of the {listing(shape_habitats(settings, habitats))} region")
     if settings["ratios"]:
         parts.append("ratios of each scale to the unfiltered image and to the coarsest scale (our reading)")
     sentences = [
-        f"We extracted {count:,} radiomic features, as pyradiomics defines them, from {_listed(used)} in {where}: "
+        f"We extracted {count:,} radiomic features, as pyradiomics defines them, from {listing(used)} in {where}: "
         f"{'; '.join(parts)}.",
         _preparation(settings),
     ]
     if settings["firstSequenceOnly"] and used[0] != (wanted := settings["sequences"][0].upper()):
         sentences.append(f"The cohort has no {wanted}, so {used[0]} was used in its place.")
     return " ".join(sentences)
-
-
-def _listed(items: Sequence[Any]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _binning(settings: Settings, kind: str) -> str:
@@ -76,4 +71,4 @@ def _preparation(settings: Settings) -> str:
         steps.append(f"resampled to {spacing} mm ({setting['interpolator'].removeprefix('sitk')})")
     if setting["resegmentRange"]:
         steps.append(f"resegmented to the {setting['resegmentMode']} range {setting['resegmentRange']}")
-    return f"Images were {_listed(steps)}." + " Texture was measured within slices." * setting["force2D"]
+    return f"Images were {listing(steps)}." + " Texture was measured within slices." * setting["force2D"]

@@ -10,9 +10,9 @@ from gliomics.cohort import Cohort
 from gliomics.cohort.check import check_cohort
 from gliomics.cohort.findings import Problem
 from gliomics.core.parallel import compute_on
+from gliomics.core.wording import count, listing
 from gliomics.imaging import check_scans
 from gliomics.imaging.batch import MAX_FAILED, too_many_failed
-from gliomics.reporting.formats import count, listing
 from gliomics.studies.registry import STUDIES
 from gliomics.studies.study import Study
 

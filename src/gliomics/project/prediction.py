@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gliomics.cohort import load_cohort
-from gliomics.cohort.findings import suggestion
 from gliomics.cohort.ids import identify
 from gliomics.core.chain import SCORE
 from gliomics.core.errors import InputError
 from gliomics.core.files import atomic_path
 from gliomics.core.parallel import compute_on
+from gliomics.core.wording import suggestion
 from gliomics.project.locations import CACHE, workspace
 from gliomics.reporting.export import write_csv
 from gliomics.reporting.formats import count

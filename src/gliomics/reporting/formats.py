@@ -1,10 +1,12 @@
 """Numbers as a reader expects them."""
 
 import math
-from collections.abc import Iterable
 from numbers import Integral, Real
 
 import pandas as pd
+
+from gliomics.core.wording import count as count
+from gliomics.core.wording import listing as listing
 
 ABSENT = "\N{EN DASH}"
 
@@ -54,13 +56,3 @@ def cell(value: object) -> str:
     if isinstance(value, Real):
         return (f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.3g}").replace("-", "\N{MINUS SIGN}")
     return str(value)
-
-
-def listing(words: Iterable[object]) -> str:
-    """Such as "a, b and c"."""
-    *first, last = [str(word) for word in words] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
-from gliomics.cohort.findings import examples
 from gliomics.core.chain import GROUP, SCORE, Step
+from gliomics.core.wording import examples
 from gliomics.reporting.figures.estimates import lasso_path_figure
 from gliomics.reporting.formats import count, number
 from gliomics.reporting.panels import FigurePanel, Findings, Panel, TablePanel
