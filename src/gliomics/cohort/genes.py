@@ -26,6 +26,10 @@ RENAMED = {
     **{f"SEPT{number}": f"SEPTIN{number}" for number in (*range(1, 13), 14)},
     **{f"MARCH{number}": f"MARCHF{number}" for number in range(1, 12)},
 }
+# The pathway genes of "iBAG: integrative Bayesian analysis of high-dimensional multiplatform genomics data".
+IBAG_GENES = """AKT1 AKT2 AKT3 ARAF BRAF CBL CCND1 CCND2 CDK4 CDK6 CDKN2A CDKN2B CDKN2C EGFR ERBB2 ERBB3 FGFR1 FGFR2
+FOXO1 FOXO3 FOXO4 GAB1 GRB2 HRAS IGF1R IRS1 KRAS MDM2 MDM4 MET NF1 NRAS PDGFRA PDGFRB PDPK1 PIK3C2B PIK3C2G PIK3CA
+PIK3CB PIK3CD PIK3CG PIK3R1 PIK3R2 PTEN RAF1 RB1 SPRY2 SRC TP53""".split()  # noqa: SIM905
 _PLAIN = re.compile(r"[A-Z][A-Z0-9]*")
 _MONTH = "|".join(("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"))
 _DATES = [

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gliomics.cohort.genes import IBAG_GENES
+
 
 @dataclass(frozen=True)
 class Trait:
@@ -76,10 +78,5 @@ PATHS = (
     GenePath("mirna", "PDGFRA", "linear", "necrosis", 1),
 )
 
-# The RTK/PI3K, p53 and RB genes of "iBAG: integrative Bayesian analysis of high-dimensional multiplatform
-# genomics data". The names are real; every value is simulated.
-SIGNALLING_GENES = """
-    AKT1 AKT2 AKT3 ARAF BRAF CBL CCND1 CCND2 CDK4 CDK6 CDKN2A CDKN2B CDKN2C EGFR ERBB2 ERBB3 FGFR1 FGFR2 FOXO1 FOXO3
-    FOXO4 GAB1 GRB2 HRAS IGF1R IRS1 KRAS MDM2 MDM4 MET NF1 NRAS PDGFRA PDGFRB PDPK1 PIK3C2B PIK3C2G PIK3CA PIK3CB
-    PIK3CD PIK3CG PIK3R1 PIK3R2 PTEN RAF1 RB1 SPRY2 SRC TP53
-""".split()  # noqa: SIM905
+# The names are real; every value is simulated.
+SIGNALLING_GENES = IBAG_GENES

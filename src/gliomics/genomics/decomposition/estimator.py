@@ -7,16 +7,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
+from gliomics.cohort.genes import IBAG_GENES
+from gliomics.core.chain import Tables
 from gliomics.core.errors import InputError
 from gliomics.genomics.decomposition.gene import FEWEST_PATIENTS, Effect, fit_gene, platform_part
 from gliomics.genomics.decomposition.names import OTHER, part_name
-
-# The pathway genes of "iBAG: integrative Bayesian analysis of high-dimensional multiplatform genomics data".
-IBAG_GENES = """AKT1 AKT2 AKT3 ARAF BRAF CBL CCND1 CCND2 CDK4 CDK6 CDKN2A CDKN2B CDKN2C EGFR ERBB2 ERBB3 FGFR1 FGFR2
-FOXO1 FOXO3 FOXO4 GAB1 GRB2 HRAS IGF1R IRS1 KRAS MDM2 MDM4 MET NF1 NRAS PDGFRA PDGFRB PDPK1 PIK3C2B PIK3C2G PIK3CA
-PIK3CB PIK3CD PIK3CG PIK3R1 PIK3R2 PTEN RAF1 RB1 SPRY2 SRC TP53""".split()  # noqa: SIM905
-
-Tables = dict[str, pd.DataFrame]
 
 
 class PlatformDecomposition(BaseEstimator):
