@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -109,6 +110,12 @@ def raw(tmp_path_factory):
     folder = tmp_path_factory.mktemp("raw")
     write_demo(folder, patients=70, external_patients=20)
     return folder
+
+
+def test_the_wheel_carries_the_third_party_notices(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        (name,) = [name for name in archive.namelist() if name.endswith("THIRD_PARTY_NOTICES.md")]
+        assert b"Copyright 2017 Harvard Medical School" in archive.read(name)
 
 
 @pytest.mark.parametrize(("version", "studies"), [("3.11", ["habitats"]), ("3.13", list(STUDIES))])

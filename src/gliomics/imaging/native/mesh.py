@@ -5,7 +5,7 @@ from numba import njit
 
 CORNERS = np.array([(0, 0, 0), (0, 0, 1), (0, 1, 1), (0, 1, 0), (1, 0, 0), (1, 0, 1), (1, 1, 1), (1, 1, 0)])
 EDGES = np.array([(0, 1), (1, 2), (2, 3), (3, 0), (4, 5), (5, 6), (6, 7), (7, 4), (0, 4), (1, 5), (2, 6), (3, 7)])
-# The classic case table, with the choice of diagonals that pyradiomics (van Griethuysen et al., BSD licence) makes:
+# The classic case table, with the choice of diagonals that pyradiomics (see THIRD_PARTY_NOTICES.md) makes:
 # another choice gives another area. Case c has bit k set if corner k is inside. Each hex digit is an edge, and each
 # three are a triangle. Case 255 - c has the same triangles, facing the other way.
 CASES = """
