@@ -6,6 +6,9 @@ import pytest
 from gliomics.cohort import load_cohort
 from gliomics.cohort.check import check_cohort
 from gliomics.core.errors import InputError
+from gliomics.studies.data import select_patients
+from gliomics.studies.features import FeatureSource
+from gliomics.studies.habitats.settings import HabitatsSettings
 
 IMAGES = {
     "preprocessed": True,
@@ -23,6 +26,9 @@ def scans(*patients):
     [
         ("clincal: c.csv", "`clincal` is not a known key. Did you mean 'clinical'?"),
         ("clinical: {file: c.csv, shet: 1}", "Did you mean 'sheet'?"),
+        ("diffusion: {fa: {file: '{patient}.nii', seris: 1}}", "Did you mean 'series'?"),
+        ("clinical: c.csv\ncovariates: {label: {tpye: category}}", "Did you mean 'type'?"),
+        ("mutations: [{file: m.maf, filters: {min_dept: 1}}]", "Did you mean 'min_depth'?"),
         ("clinical: a.csv\nclinical: b.csv", "line 2: the key 'clinical' is given twice"),
         ("format: 2\nnew_key: 1", "Upgrade gliomics"),
         ("clinical: c.csv\nendpoints: {os: {time: t, event: e}}", "`endpoints.os.unit` is required"),
@@ -68,6 +74,17 @@ def test_check_counts_patients_with_both_clinical_and_imaging_data(folder):
     assert everyone == {"os": {"patients": 3, "events": 2, "median_months": pytest.approx(300 / 30.4375)}}
 
 
+def test_the_flow_starts_without_filtered_rows_that_have_no_imaging(folder):
+    table = "patient,type,days,status\n" + "".join(
+        f"{name},{'LGG' if name < 'E' else 'BRCA'},90,1\n" for name in "ABCDEFG"
+    )
+    keys = {"clinical": {"file": "clinical.csv", "where": {"type": "LGG"}}, "covariates": None, "exclude": ["D"]}
+    cohort = load_cohort(folder({"clinical.csv": table, "f.csv": "id,x\nA,1\nB,2\nE,3\n"}, radiomics="f.csv", **keys))
+    data = select_patients("habitats", cohort, FeatureSource().read(cohort, None), HabitatsSettings())
+    assert data.flow["patients"].tolist()[:3] == [5, 3, 2]
+    assert list(data.excluded["patient"]) == ["D", "E", "C"]
+
+
 def test_scans_are_found_without_any_table(folder):
     files = scans(("HGG", "p_1"), ("LGG", "p_2")) | {"HGG/p_3/p_3_seg.nii": "", "HGG/p_1/._p_1_t1.nii": ""}
     root = folder(files, clinical=None, endpoints=None, covariates=None, **IMAGES)
@@ -79,6 +96,14 @@ def test_scans_are_found_without_any_table(folder):
     assert cohort.exclusions.to_numpy().tolist() == [["p_3", "imaging", "no file for t1"]]
     assert cohort.notes
     assert "p_3" not in " ".join(cohort.notes)
+
+
+def test_most_patients_may_lack_a_file_only_if_the_manifest_leaves_them_out(folder, errors):
+    files = scans(("HGG", "A")) | {f"HGG/{name}/{name}_t1.nii": "" for name in "BCZ"}
+    assert "a file is missing for 3 patients" in errors(files, **IMAGES)
+    clinical = {"file": "clinical.csv", "where": {"sex": "male"}}
+    cohort = load_cohort(folder(files, clinical=clinical, exclude=["C", "Z"], **IMAGES))
+    assert list(cohort.scans) == ["A"] and not [doubt for doubt in cohort.doubts if "file is missing" in doubt]
 
 
 def test_a_pattern_that_matches_two_files_is_refused(errors):
@@ -97,9 +122,17 @@ def test_a_cohort_pickles_and_its_hashes_follow_its_files(folder):
     cohort = pickle.loads(pickle.dumps(load_cohort(root)))
     before = cohort.input_hashes()
     (root / "HGG/A/A_seg.nii").write_text("redrawn")
-    after = cohort.input_hashes()
+    after = load_cohort(root).input_hashes()
     assert {role: before[role] == after[role] for role in before} == {
         "manifest": True,
         "clinical.1": True,
         "images": False,
     }
+
+
+def test_a_loaded_cohort_hashes_each_file_once(folder, monkeypatch):
+    hashed = []
+    monkeypatch.setattr("gliomics.cohort.hashes.file_hash", lambda path: hashed.append(path.name) or "0")
+    cohort = load_cohort(folder(scans(("HGG", "A")), **IMAGES))
+    assert cohort.input_hashes() == cohort.input_hashes()
+    assert sorted(hashed) == ["A_seg.nii", "A_t1.nii", "clinical.csv", "cohort.yml"]

@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from gliomics.cohort.cells import fold_name
-from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, outcome_columns
+from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, refuse_outcome
 from gliomics.cohort.cohort import Cohort
 from gliomics.cohort.design import read_design
-from gliomics.cohort.features import describe_features, read_features, without_outcomes
-from gliomics.cohort.findings import Findings, Unreadable, count, examples, suggestion
+from gliomics.cohort.feature_checks import describe_features, without_outcomes
+from gliomics.cohort.features import read_features
+from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import check_overlap, identify, patient_index
 from gliomics.cohort.label import read_label
 from gliomics.cohort.manifest import Covariate, Manifest
@@ -22,6 +23,7 @@ from gliomics.cohort.rows import existing
 from gliomics.cohort.samples import read_samples
 from gliomics.cohort.scans import find_scans
 from gliomics.cohort.visits import find_visits
+from gliomics.core.wording import count, examples, suggestion
 
 
 def load_cohort(folder: str | Path) -> Cohort:
@@ -46,14 +48,17 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     naming = read_samples(manifest.samples, folder, findings)
     clinical = Clinical(manifest, folder, naming, findings)
     features = read_features(manifest, folder, naming, findings)
-    scans = find_scans(manifest, folder, naming, findings)
+    excluded = {identify(label).patient: reason for label, reason in manifest.exclude.items()}
+    barred = clinical.filtered | set(excluded)
+    scans = find_scans(manifest, folder, naming, findings, barred)
     visits = find_visits(manifest, folder, naming, findings)
 
     sources = {"radiomics": [] if features is None else list(features.index), "images": list(scans)}
     for name, patients in (sources | {"diffusion": list(visits)}).items():
         check_overlap(name, patients, "the clinical table", clinical.patients, findings)
     seen = {*clinical.patients, *sources["radiomics"], *scans, *visits}
-    barred = clinical.filtered | _excluded(manifest, seen | clinical.filtered, findings)
+    set_aside = patient_index(barred & {*excluded, *sources["radiomics"], *scans, *visits})
+    _record_excluded(excluded, seen | clinical.filtered, findings)
     clinical.patients = clinical.patients[~clinical.patients.isin(barred)]
     scans = {patient: scan for patient, scan in scans.items() if patient not in barred}
 
@@ -79,7 +84,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
         describe_features(features, findings)
     with findings.attempt():
         if manifest.volume and (features is not None or not manifest.radiomics):
-            volumes = _volumes(manifest.volume, features, clinical)
+            volumes = _volumes(manifest, features, clinical)
     return Cohort(
         folder=folder,
         manifest=manifest,
@@ -91,6 +96,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
         volumes=volumes,
         scans=scans,
         patients=patient_index(seen - barred),
+        set_aside=set_aside,
         exclusions=findings.exclusions,
         notes=list(findings.notes),
         doubts=list(findings.doubts),
@@ -103,19 +109,17 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     )
 
 
-def _excluded(manifest: Manifest, seen: set[str], findings: Findings) -> set[str]:
-    reasons = {identify(label).patient: reason for label, reason in manifest.exclude.items()}
+def _record_excluded(reasons: dict[str, str], seen: set[str], findings: Findings) -> None:
+    seen = seen | {patient for patient, source, _ in findings.left_out if source == "imaging"}
     for patient, reason in reasons.items():
         findings.exclude([patient], "manifest", reason)
     if (unknown := sorted(reasons.keys() - seen)) and not findings.errors:
         findings.error(NAME, f"`exclude` lists {examples(unknown)}, not in the cohort. {suggestion(unknown[0], seen)}")
-    return set(reasons)
 
 
 def _covariate(name: str, entry: Covariate, manifest: Manifest, clinical: Clinical, findings: Findings) -> pd.Series:
     column = mgmt_column(name, entry, clinical, findings) if entry.cpg else clinical.column(entry.column or name, entry)
-    if column.name.casefold() in map(str.casefold, outcome_columns(manifest)):
-        raise Unreadable(column.file, "is part of an outcome, so it cannot predict it. Remove it.", column.name)
+    refuse_outcome(column, manifest, "a covariate")
     values = as_covariate(column, entry.type).rename(name)
     if missing := values.isna().sum():
         findings.note(column.file, f"{name} is missing for {missing:,} of {count(len(values), 'patient')}.")
@@ -124,14 +128,16 @@ def _covariate(name: str, entry: Covariate, manifest: Manifest, clinical: Clinic
     return values
 
 
-def _volumes(names: list[str], features: pd.DataFrame | None, clinical: Clinical) -> pd.DataFrame:
+def _volumes(manifest: Manifest, features: pd.DataFrame | None, clinical: Clinical) -> pd.DataFrame:
     parts = []
-    for name in names:
+    for name in manifest.volume:
         if features is not None and (alike := features.columns.map(fold_name) == fold_name(name)).any():
             parts.append(features[name if name in features else features.columns[alike][0]])
         elif clinical.has(name):
-            parts.append(clinical.column(name).as_numbers())
+            column = clinical.column(name)
+            refuse_outcome(column, manifest, "a volume")
+            parts.append(column.as_numbers())
         else:
             known = [] if features is None else features.columns
             raise Unreadable(NAME, f"`volume` names a column that no table has. {suggestion(name, known)}", name)
-    return pd.concat(parts, axis=1, keys=names).sort_index()
+    return pd.concat(parts, axis=1, keys=manifest.volume).sort_index()
