@@ -17,8 +17,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-simulations benchmarks: .venv/installed-dev
-	$(BIN)/python -m $@
+simulations: .venv/installed-dev
+	$(BIN)/python -m simulations
+
+benchmarks: .venv/installed-peers
+	PICTOLOGICS_PYTHON=.venv/pictologics/bin/python $(BIN)/python -m benchmarks $(ONLY)
 
 pin: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate -o requirements.txt
@@ -34,3 +37,10 @@ $(BIN)/uv:
 .venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/installed
+
+# pictologics needs a newer Python, and so an environment of its own.
+.venv/installed-peers: .venv/installed-dev
+	$(INSTALL) nutpie
+	$(BIN)/uv venv --quiet --clear --python '>=3.12' .venv/pictologics
+	$(BIN)/uv pip install --quiet --python .venv/pictologics/bin/python pictologics==0.9.0
+	@touch $@

@@ -1,6 +1,7 @@
-"""Time and memory of `extract_cohort` as a simulated cohort grows: `python -m benchmarks.cohort_scaling`.
+"""Growing cohorts.
 
-Each patient has two small sequences (30 x 28 x 20 voxels), so that the cost of the bookkeeping shows.
+Time and memory of `extract_cohort` in one process. Each simulated patient has two small sequences (30 x 28 x 20
+voxels), so that the cost of the bookkeeping shows.
 """
 
 import resource

@@ -1,4 +1,9 @@
-"""Time Lasso-Cox and the univariate Cox screen beside their Python peers, in CPU seconds on one thread."""
+"""Cox models.
+
+CPU seconds on one thread. "Whole grid" is all 100 penalties at the default tolerance. Accuracy is the largest departure
+from the optimality conditions; the gain compares whole grids with our tolerance set to scikit-survival's accuracy. Its
+time covers the eleven paths only, and ours includes scoring the folds.
+"""
 
 import os
 import time

@@ -1,7 +1,8 @@
-"""Enrichment and correlation on simulated data: 500 patients, 20,000 genes, and sets of 15 to 500 genes.
+"""Enrichment and correlation.
 
-Each row runs in a process of its own, for its peak memory (Linux). gseapy gets a fraction of the work, at two sizes
-so that its growth shows: on all 5,000 sets its ssGSEA would need more memory than most machines have.
+On one thread, for 500 simulated patients, 20,000 genes, and sets of 15 to 500 genes. gseapy gets a fraction of the
+work, at two sizes so that its growth shows: on all 5,000 sets its ssGSEA would need more memory than most machines
+have.
 """
 
 import resource

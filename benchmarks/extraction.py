@@ -1,7 +1,11 @@
-"""Feature extraction from files to a row, beside the peers: `python -m benchmarks.extraction [speed|start|parity]`.
+"""Feature extraction.
 
-Times are CPU seconds on one thread, the best of several runs after a first that warms up. Each extractor has a process
-of its own. pictologics needs Python 3.12: set PICTOLOGICS_PYTHON to an interpreter that has it.
+CPU seconds on one thread from files to a row, each extractor in a process of its own. The first three rows are BraTS
+patients, with four sequences, the unfiltered image and 8 wavelet bands, six classes at 32 bins, and shape. pyradiomics
+runs with `preCrop`, or for the presets as `engine: pyradiomics`, which has our reading and cropping. pictologics
+follows IBSI's conventions, and its families hold a few more features; it needs Python 3.12, named in
+`PICTOLOGICS_PYTHON`. Each figure is the best of five runs; pyradiomics' is of one or two, with its import in the
+single runs.
 """
 
 import json
@@ -138,7 +142,7 @@ def speed(*only):
 
 
 def start():
-    print("| a new process, with imports and one patient | s | peak MB |\n| --- | --- | --- |")
+    print("\n| a new process, with imports and one patient | s | peak MB |\n| --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         for label in ("first ever, compiling", "later"):
             found = timed("ours", next(iter(WORK)), 1, NUMBA_CACHE_DIR=folder)
@@ -157,5 +161,8 @@ def parity(*only):
 
 
 if __name__ == "__main__":
-    command, *arguments = sys.argv[1:] or ["speed"]
-    {"speed": speed, "start": start, "parity": parity, "worker": worker}[command](*arguments)
+    if sys.argv[1:]:
+        {"speed": speed, "parity": parity, "worker": worker}[sys.argv[1]](*sys.argv[2:])
+    else:
+        speed()
+        start()

@@ -1,6 +1,7 @@
-"""Stage I beside R's mgcv on the iBAG cohort (163 patients, 48 genes), in CPU seconds on one thread.
+"""Splitting expression by platform.
 
-Needs `Rscript` on the path for mgcv's row. mgcv is given the principal-component scores; our time includes the PCA.
+Radio-iBAG's stage I beside R's mgcv on the iBAG cohort (163 patients, 48 genes), in CPU seconds on one thread. mgcv's
+row needs `Rscript` on the path. mgcv is given the principal-component scores; our time includes the PCA.
 """
 
 import os

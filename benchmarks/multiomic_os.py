@@ -1,11 +1,13 @@
-"""Time the multi-omic study's inner loops beside their peers, in CPU seconds on one thread.
+"""The survival index.
 
-With --whole, also run the whole study on a simulated cohort of the paper's size, which takes minutes.
+The inner loops of `multiomic_os`, in CPU seconds on one thread. In the gene lasso the peer only fits the paths. The
+whole study runs from tables at default settings, on a simulated cohort of the paper's size.
 """
 
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -82,8 +84,11 @@ def whole_study(X, clinical, calls, outcome):
         cohort = write_cohort(Path(folder, "paper_size"), X, clinical, outcome, mutations="mutations.csv")
         calls[:374].to_csv(cohort / "mutations.csv")
         workspace, start = Workspace(Path(folder, "workspace")), time.process_time()
-        workspace.run("multiomic_os", cohort=cohort)
-        print(f"\nThe whole study on {len(X)} x {X.shape[1]:,} simulated features: {time.process_time() - start:.0f} s")
+        with redirect_stdout(sys.stderr):
+            workspace.run("multiomic_os", cohort=cohort)
+        print(
+            f"\nThe whole study, {len(X)} x {X.shape[1]:,} simulated features: {time.process_time() - start:.0f} s."
+        )
 
 
 def main():
@@ -100,8 +105,7 @@ def main():
     print("| work | gliomics, s | peer | peer, s | ratio |\n| --- | --- | --- | --- | --- |")
     for work, ours, peer, theirs in rows:
         print(f"| {work} | {ours:.3g} | {peer} | {theirs:.3g} | {theirs / ours:.1f} |", flush=True)
-    if "--whole" in sys.argv:
-        whole_study(X, clinical, calls, outcome)
+    whole_study(X, clinical, calls, outcome)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,12 @@
-"""Preprocessing of real BraTS scans, spoilt by known amounts: `python -m benchmarks.preprocessing [cases]`.
+"""Preprocessing.
 
-T1, T2 and FLAIR get a rigid motion of up to 8 degrees and 10 mm on each axis, 5 mm slices and a bias field.
-Then come brain extraction on a real head, and region growing on all five cases.
+The scans are BraTS 2018's TCGA cases (Menze 2015; Bakas 2017, 2018). T1, T2 and FLAIR of three cases get a rigid motion
+of up to 8 degrees and 10 mm on each axis, 5 mm slices and a bias field, and are written as DICOM. Errors are means over
+the brain: against BraTS's own alignment, and against our registration of the unspoilt scans. Times are for a patient's
+four sequences on one thread, without writing the cache; deepbet needs the extra `deep`.
+
+The last table is region growing's Dice with the experts' masks, from one seed at the deepest voxel of each habitat,
+with no threshold given. The threshold rule was chosen on these cases.
 """
 
 import os

@@ -1,7 +1,9 @@
-"""The pseudoprogression study's hot paths against scikit-learn, and its cost at the paper's size, in CPU time.
+"""Dictionary features.
 
-The patches are real: FA from a diffusion series, registered to the SRI24 template. With the argument `nested`, it
-times a whole nested validation instead.
+The inner loops of `pseudoprogression`, in CPU time on one thread. The patches are real: FA from one diffusion series,
+registered to the SRI24 template at 1 mm. The second table shows how much of each atom's largest coefficient is seen
+when patches and slices are skipped; the default is a stride of 2, 4 mm apart. Memory is for learning and coding noisy
+copies of that map.
 """
 
 import os
@@ -123,7 +125,7 @@ def memory(maps: pd.DataFrame, labels: pd.Series) -> None:
         tracemalloc.start()
         some = maps.sample(count, random_state=0)
         DictionaryFeatures(iterations=1, stride=16).fit(some, labels).transform(some)
-        print(f"Peak memory with {count} patients: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB.")
+        print(f"\nPeak memory with {count} patients: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB.")
         tracemalloc.stop()
 
 

@@ -1,6 +1,9 @@
-"""Time to read a simulated table of counts, beside bare CSV parsers. `--large` adds 2,000 patients x 60,000 genes."""
+"""Reading tables.
 
-import sys
+CPU seconds to load a simulated table of counts. pandas and Arrow only parse the file. gliomics also checks it, matches
+ids and symbols, and normalises it, and is the slower for it.
+"""
+
 import tempfile
 import time
 from pathlib import Path
@@ -54,7 +57,7 @@ def main() -> None:
     print("| patients x genes | genes in | gliomics, checked and normalised (CPU s) | pandas | Arrow |")
     print("| --- | --- | --- | --- | --- |")
     cases = [(size, genes_in_rows) for size in SIZES for genes_in_rows in (True, False)]
-    for (patients, genes), genes_in_rows in cases + [(LARGE, True)] * ("--large" in sys.argv):
+    for (patients, genes), genes_in_rows in [*cases, (LARGE, True)]:
         with tempfile.TemporaryDirectory() as folder:
             path = write_cohort(Path(folder), patients, genes, genes_in_rows)
             times = " | ".join(f"{seconds(reader, path):.2f}" for reader in (with_gliomics, with_pandas, with_arrow))

@@ -1,11 +1,10 @@
-"""The normal-gamma sampler beside PyMC's NUTS and nutpie, on simulated data, in CPU seconds on one thread.
+"""The normal-gamma sampler.
 
-python -m benchmarks.sampler [peers | study | large]
-
-`peers` needs `pip install nutpie`. The peers' compilation is not counted.
+CPU seconds on one thread for one simulated regression of 78 patients on 92 gene parts, with four chains. ESS is the
+least over `beta` and `lam`. The peers' compilation is not counted, and where their R-hat is above 1.01 their ESS is
+rough. The second table is stages II and III at that size. A default fit has 13,200 sweeps or more.
 """
 
-import sys
 import time
 
 import numpy as np
@@ -81,8 +80,7 @@ def large():
     start = time.process_time()
     NormalGammaRegression(sampler="means").fit(x, y[:, 0], group)
     sweep = (time.process_time() - start) / (MEANS_WARM_UP + MEANS_SWEEPS)
-    print(f"| ours, 500 x 1,000, one sweep | {sweep:.3f} | | | | |", flush=True)
-    ours("ours, 500 x 1,000", x, y[:, 0], group)
+    print(f"\nAt 500 patients and 1,000 gene parts, a sweep takes {sweep:.3f} s.")
 
 
 def study():
@@ -112,8 +110,9 @@ def main():
     print("| sampler | CPU seconds | least ESS | ESS a second | largest R-hat | divergences |")
     print("| --- | --- | --- | --- | --- | --- |")
     with threadpool_limits(1):
-        for name in sys.argv[1:] or ["peers", "large", "study"]:
-            {"peers": peers, "large": large, "study": study}[name]()
+        peers()
+        study()
+        large()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Consensus clustering for k = 2 to 6 on simulated features, against the same work with SciPy's linkage."""
+"""Consensus clustering.
+
+CPU seconds on one thread for 10,000 subsamples and k = 2 to 6 on simulated features, against the same work with SciPy's
+linkage. `Subtypes.fit` also chooses k against 99 simulated cohorts.
+"""
 
 import time
 from collections.abc import Callable
@@ -42,7 +46,7 @@ def main() -> None:
     consensus_clustering(features(30, 5), resamples=10)  # compiles
     print("| patients x features | gliomics, s | SciPy, s (scaled from 200 resamples) | `Subtypes.fit`, s |")
     print("| --- | --- | --- | --- |")
-    for patients, count in ((144, 7), (144, 40), (480, 20), (1000, 7)):
+    for patients, count in ((144, 7), (144, 40), (480, 20), (1000, 7), (1400, 40)):
         X = features(patients, count)
         ours = seconds(partial(consensus_clustering, X, resamples=RESAMPLES))
         peer = seconds(partial(with_scipy, X, 200)) * RESAMPLES / 200

@@ -10,7 +10,7 @@ from gliomics.core.errors import InputError
 from gliomics.core.freezing import freeze, thaw
 from gliomics.stats.concordance import harrell_c
 from gliomics.survival.bayesian_aft import BayesianAFT, trace_back
-from simulations.sampler import PATHS, found_paths, radio_ibag, shuffle_genomics, simulate
+from tests.survival.planted_paths import PATHS, found_paths, radio_ibag, shuffle_genomics, simulate
 
 
 def cohort(shift=0.0):

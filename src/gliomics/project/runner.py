@@ -60,7 +60,7 @@ class StudyRunner(SequentialRunner):
             except Exception as error:
                 failures[name] = error
                 logger.error("%s failed.", name, exc_info=not isinstance(error, InputError | OSError))
-            for dataset in part.datasets():
+            for dataset in part.all_outputs():
                 catalog.release(dataset)
         finished = {name: catalog.get(f"{name}.report").path for name in parts if f"{name}.report" in outputs}
         print_summary(finished, skipped, Console(), _compare(finished))
