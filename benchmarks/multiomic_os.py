@@ -86,9 +86,7 @@ def whole_study(X, clinical, calls, outcome):
         workspace, start = Workspace(Path(folder, "workspace")), time.process_time()
         with redirect_stdout(sys.stderr):
             workspace.run("multiomic_os", cohort=cohort)
-        print(
-            f"\nThe whole study, {len(X)} x {X.shape[1]:,} simulated features: {time.process_time() - start:.0f} s."
-        )
+        print(f"\nThe whole study, {len(X)} x {X.shape[1]:,} simulated features: {time.process_time() - start:.0f} s.")
 
 
 def main():

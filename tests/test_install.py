@@ -54,8 +54,7 @@ class Installed:
             "OUTSIDE_LOG": str(self.log),
         }
 
-    def install(self, *what):
-        command = [UV, "pip", "install", "--quiet", "--python", self.bin / "python", *what]
+    def without_compiler(self, *command):
         subprocess.run(command, cwd=self.folder, env=os.environ | {"CC": "false", "CXX": "false"}, check=True)
 
     def run(self, *command, cwd="."):
@@ -118,32 +117,42 @@ def test_the_wheel_carries_the_third_party_notices(wheel):
         assert b"Copyright 2017 Harvard Medical School" in archive.read(name)
 
 
+def use(user, raw, workspace, studies):
+    """Every command of a first day, in a new workspace."""
+    user.run("gliomics", "init", workspace)
+    shutil.copytree(raw, user.folder / workspace / "data/01_raw", dirs_exist_ok=True)
+    user.run("gliomics", "check", "demo", cwd=workspace)
+    printed = user.run("kedro", "run", "--pipelines", ",".join(studies), "--params", "profile=quick", cwd=workspace)
+    assert all(f"{study}/report.html" in printed for study in studies)
+    with user.serve("mlflow", "ui", "--workers", "1", cwd=workspace) as get:
+        experiments = json.loads(get("/api/2.0/mlflow/experiments/search?max_results=50"))["experiments"]
+        assert {experiment["name"] for experiment in experiments} >= set(studies)
+        get("/ajax-api/3.0/mlflow/ui-telemetry")
+    assert not user.log.exists(), user.log.read_text()
+
+    with user.serve("kedro", "viz", "run", "--no-browser", cwd=workspace) as get:
+        graph = json.loads(get("/api/main"))
+    assert graph["layers"] == ["raw", "feature", "model_input", "models", "reporting"]
+    assert {f"{study}.{stage}" for study in STUDIES for stage in STAGES} <= set(graph["modular_pipelines"])
+    user.log.unlink(missing_ok=True)  # Kedro-Viz looks for a newer release of itself, which the guard stopped
+
+
 @pytest.mark.parametrize(("version", "studies"), [("3.11", ["habitats"]), ("3.13", list(STUDIES))])
 def test_the_wheel_and_a_git_address_install_and_run(tmp_path, wheel, raw, version, studies):
     python = shutil.which(f"python{version}")
     if python is None or subprocess.run([python, "--version"], capture_output=True).returncode:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"python{version} is not on the PATH")
     user = Installed(tmp_path, python)
-    user.install(wheel)
-    user.run("gliomics", "init", "study")
-    shutil.copytree(raw, tmp_path / "study/data/01_raw", dirs_exist_ok=True)
-    user.run("gliomics", "check", "demo", cwd="study")
-    printed = user.run("kedro", "run", "--pipelines", ",".join(studies), "--params", "profile=quick", cwd="study")
-    assert all(f"{study}/report.html" in printed for study in studies)
-    with user.serve("mlflow", "ui", "--workers", "1", cwd="study") as get:
-        experiments = json.loads(get("/api/2.0/mlflow/experiments/search?max_results=50"))["experiments"]
-        assert {experiment["name"] for experiment in experiments} >= set(studies)
-        get("/ajax-api/3.0/mlflow/ui-telemetry")
-    assert not user.log.exists(), user.log.read_text()
+    # uv fetches the dependencies, as pip takes minutes over them.
+    user.without_compiler(UV, "pip", "install", "--quiet", "--python", user.bin / "python", wheel, "pip")
+    use(user, raw, "from_wheel", studies)
+
+    user.without_compiler(user.bin / "pip", "uninstall", "--quiet", "--yes", "gliomics")
+    assert not (user.bin / "gliomics").exists()
+    user.without_compiler(user.bin / "pip", "install", "--quiet", f"git+{ROOT.as_uri()}")
+    use(user, raw, "from_git", ["lgg_pfs"])
 
     user.run(
         "python", "-c", "import sys\ntry: sys.audit('socket.getaddrinfo', 'elsewhere.invalid')\nexcept OSError: pass"
     )
     assert user.log.read_text() == "elsewhere.invalid\n"
-
-    user.install("--reinstall-package", "gliomics", f"git+{ROOT.as_uri()}")
-    user.run("gliomics", "init", "from_git")
-    with user.serve("kedro", "viz", "run", "--no-browser", cwd="from_git") as get:
-        graph = json.loads(get("/api/main"))
-    assert graph["layers"] == ["raw", "feature", "model_input", "models", "reporting"]
-    assert {f"{study}.{stage}" for study in STUDIES for stage in STAGES} <= set(graph["modular_pipelines"])

@@ -44,21 +44,22 @@ def test_constant_and_sparse_columns_are_no_tests(method):
         "copy": features[0],
     }
     result = correlate(features, pd.DataFrame(columns, features.index), method)
-    assert result.tests == 1
-    assert result.hits()[["target", "patients"]].to_numpy().tolist() == [["copy", 20]]
+    assert result.p.count().sum() == 1
+    assert (result.p["copy"].item() < 0.05, result.patients["copy"].item()) == (True, 20)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_noise_gives_the_hits_expected_by_chance(method):
     result = correlate(noise(0, 60, 20), noise(1, 60, 2000), method)
-    assert len(result.hits(0.01)) == pytest.approx(result.expected_by_chance(0.01), rel=0.15)
+    assert (result.p < 0.01).mean(axis=None) == pytest.approx(0.01, rel=0.15)
     assert result.fdr.min(axis=None) > 0.05
 
 
 def test_the_planted_pathways_genes_are_found():
     cohort = simulate(150)
     expression = cohort.counts.div(cohort.counts.median(axis=1), axis=0)
-    found = set(correlate(cohort.latent[["pfs_imaging_risk"]], expression).hits().query("fdr < 0.01")["target"])
+    fdr = correlate(cohort.latent[["pfs_imaging_risk"]], expression).fdr.iloc[0]
+    found = set(fdr.index[fdr < 0.01])
     planted = set(gene_sets()[PROGRESSION_PATHWAY])
     assert len(found & planted) >= 36
     assert len(found - planted) <= 3

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gliomics.bayes.sensitivity import prior_sensitivity, threshold_sensitivity
+from gliomics.bayes.sensitivity import prior_sensitivity
 from gliomics.core.errors import InputError
 from gliomics.core.freezing import freeze, thaw
 from gliomics.core.parallel import compute_on
@@ -61,7 +61,7 @@ def test_any_number_of_workers_gives_the_same_numbers(tables):
 
 
 def test_sensitivity_tables(model, tables):
-    by_threshold = threshold_sensitivity(model).groupby("threshold")["probability"].mean()
+    by_threshold = {value: model.effects(value)["probability"].mean() for value in model.paper_thresholds}
     assert by_threshold[0.05] > by_threshold[0.075] > by_threshold[0.1]
     first = tables | {"meta_features": tables["meta_features"][["RmF1"]]}
     row = prior_sensitivity(model, first, priors={"wide": {"signal_share": 2}}).loc["wide"]

@@ -32,6 +32,15 @@ def test_users_text_stays_text(tmp_path):
     assert json.loads((tmp_path / "results.json").read_text())["tables"]["t"][1]["@sum"] is None
 
 
+def test_settings_show_as_code_and_intervals_stay_on_one_line():
+    cells = pd.DataFrame({"a": ["0.62 (0.58 to 0.66)", "< 0.001", f"`{MARKUP}` (<b> to <i>)"]})
+    page = report(TablePanel("t", "", cells), text=[f"Add `site` to `{MARKUP}`."]).html()
+    assert "Add <code>site</code> to <code>&lt;script&gt;" in page
+    assert "0.62 <span>(0.58 to 0.66)</span>" in page
+    assert "<span>&lt; 0.001</span>" in page
+    assert not any(tag in page for tag in ("<script>", "<b>", "<i>"))
+
+
 def test_private_panels_stay_out_of_what_tracking_gets():
     page = report(TablePanel("t", "", pd.DataFrame({"patient": ["P-17"]}), private=True))
     assert "P-17" in page.html()

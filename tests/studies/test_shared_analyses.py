@@ -189,6 +189,7 @@ def test_studies_are_paired_only_on_one_endpoint_and_the_same_files(run, tmp_pat
     assert "lgg_pfs" not in str(list(pairs.index))
     page = (folder / "studies.html").read_text()
     assert "endpoints differ" in page
+    assert all(f'href="{study}/report.html"' in page for study in STUDIES)
     assert "SIM" not in page.split("<img")[0]
     path = shutil.copytree(folder, tmp_path / "sim") / "habitats/results.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"input_hashes": {"cohort": {}}}))

@@ -1,6 +1,6 @@
-"""How far the flags of stages II and III depend on the threshold and on the hyperpriors."""
+"""How far the flags of stages II and III depend on the hyperpriors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -18,12 +18,6 @@ HYPERPRIORS: dict[str, dict[str, float]] = {
     "signal_share = 2": {"signal_share": 2.0},
 }
 _COLUMNS = ["mean", "probability", "converged", "flagged"]
-
-
-def threshold_sensitivity(model: Any, thresholds: Sequence[float] | None = None) -> pd.DataFrame:
-    """A fitted stage's effects at each threshold (default: the paper's three), as a long table with `threshold`."""
-    tables = {value: model.effects(value) for value in thresholds or model.paper_thresholds}
-    return pd.concat(tables, names=["threshold"]).reset_index("threshold").reset_index(drop=True)
 
 
 def prior_sensitivity(

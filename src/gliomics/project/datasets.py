@@ -56,7 +56,7 @@ class CacheDataset(_Located):
 class StageDataset(_Located):
     """What one node hands to later ones. Once a run sets `fingerprint`, a result with another one counts as absent.
 
-    It stays in memory until it is released, as dozens of nodes read the same tables.
+    During a run it stays in memory until it is released, as dozens of nodes read the same tables.
     """
 
     fingerprint: str | None = None
@@ -69,7 +69,7 @@ class StageDataset(_Located):
         self._release()
 
     def load(self) -> Any:
-        if self._held is None:
+        if self._held is None or self.fingerprint is None:
             if not self._exists():
                 raise InputError(f"{self.path} is absent or out of date. Run the study from its first stage.")
             with self.path.open("rb") as stream:

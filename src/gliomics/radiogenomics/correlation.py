@@ -27,21 +27,6 @@ class Correlations:
     fdr: pd.DataFrame
     patients: pd.DataFrame
 
-    @property
-    def tests(self) -> int:
-        return int(np.count_nonzero(~np.isnan(self.p.to_numpy())))
-
-    def expected_by_chance(self, p: float = 0.05) -> float:
-        """How many pairs would fall below `p`, on average, were nothing related."""
-        return p * self.tests
-
-    def hits(self, p: float = 0.05) -> pd.DataFrame:
-        """The pairs below `p`, from the smallest: `feature`, `target`, `r`, `p`, `fdr` and `patients`."""
-        rows, columns = np.nonzero(self.p.to_numpy() < p)
-        names = {"feature": self.r.index[rows], "target": self.r.columns[columns]}
-        figures = {name: table.to_numpy()[rows, columns] for name, table in vars(self).items()}
-        return pd.DataFrame(names | figures).sort_values("p", kind="stable", ignore_index=True)
-
 
 def correlate(
     features: pd.DataFrame, targets: pd.DataFrame, method: Literal["pearson", "spearman"] = "spearman"

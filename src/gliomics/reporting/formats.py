@@ -41,6 +41,11 @@ def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p, 3 if p < 0.1 else 2)
 
 
+def p_and_fdr(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns `p` and `fdr`, as a page shows them."""
+    return {"p": table["p"].map(p_value), "FDR": table["fdr"].map(p_value)}
+
+
 def p_statement(p: float) -> str:
     return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
 

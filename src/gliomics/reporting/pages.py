@@ -1,6 +1,7 @@
 """The report: its pages, and the folder of files that goes with them."""
 
 import base64
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from gliomics import __version__
 from gliomics.reporting import formats
@@ -50,15 +52,17 @@ class Report:
         results["tables"] = {panel.name: panel.values for panel in panels if isinstance(panel, TablePanel)}
         return plain(results)
 
-    def html(self, page: str = "report", private: bool = True) -> str:
+    def html(self, page: str = "report", private: bool = True, links: dict[str, str] | None = None) -> str:
         """One self-contained page. With `private` off, it leaves out every panel that shows single patients."""
         environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
         environment.filters |= {"data_uri": _data_uri, "rows": _rows, "cell": formats.cell}
+        environment.filters |= {"prose": _prose, "in_cell": _in_cell}
         environment.filters["kind"] = lambda panel: type(panel).__name__
         return environment.get_template("page.html").render(
             report=self,
             page=page,
             private=private,
+            links=links,
             sections=[section for section in self.sections if section.page == page and not section.findings.blank],
             max_rows=MAX_ROWS_SHOWN,
             version=__version__,
@@ -82,11 +86,18 @@ class Report:
         write_json(self.results(), folder / "results.json")
 
 
-def sheet(title: str, subtitle: str, cohort: str, sections: dict[str, Findings], cautions: Sequence[str] = ()) -> str:
+def sheet(
+    title: str,
+    subtitle: str,
+    cohort: str,
+    sections: dict[str, Findings],
+    cautions: Sequence[str] = (),
+    links: dict[str, str] | None = None,
+) -> str:
     """A page that belongs to no study's report, from its sections by title."""
     parts = [Section(f"part_{at}", name, findings, "sheet") for at, (name, findings) in enumerate(sections.items())]
     opening = Section("cautions", "", Findings(cautions=cautions), "sheet")
-    return Report(title, subtitle, {"cohort": cohort}, [opening, *parts]).html("sheet")
+    return Report(title, subtitle, {"cohort": cohort}, [opening, *parts]).html("sheet", links=links)
 
 
 def _merged(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
@@ -96,6 +107,17 @@ def _merged(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
 
 def _rows(panel: TablePanel) -> pd.DataFrame:
     return with_index_as_columns(panel.values if panel.shown is None else panel.shown)
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with a `setting` in backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _in_cell(text: str) -> Markup:
+    """A long name may break at its underscores. An interval, or a bound such as "< 0.001", stays on one line."""
+    broken = str(_prose(text)).replace("_", "_<wbr>" if len(text) > 30 else "_")
+    return Markup(re.sub(r"\([^ <>]+ to [^ <>]+\)|^&lt; [\d.]+$", r"<span>\g<0></span>", broken))
 
 
 def _data_uri(content: str | bytes) -> str:

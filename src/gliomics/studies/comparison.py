@@ -40,8 +40,11 @@ def write_comparison(folder: Path, studies: list[str]) -> Path | None:
     sections = {"Each study in its own patients": _side_by_side(outputs), "Paired differences": _paired(pairs, remarks)}
     simulated = any(output.results["simulated"] for output in outputs.values())
     subtitle = f"{'Simulated cohort' if simulated else 'Cohort'} {folder.name}: the latest run of each study."
+    links = {f"{name} report": f"{name}/report.html" for name in outputs}
     with atomic_path(folder / PAGE) as scratch:
-        scratch.write_text(sheet("Studies side by side", subtitle, folder.name, sections), encoding="utf-8")
+        scratch.write_text(
+            sheet("Studies side by side", subtitle, folder.name, sections, links=links), encoding="utf-8"
+        )
     return folder / PAGE
 
 
@@ -62,7 +65,7 @@ def _side_by_side(outputs: dict[str, _Output]) -> Findings:
         if c_index.get("held_out") is not None:
             estimates[f"{name} ({output.endpoint})"] = [c_index["held_out"], *c_index["held_out_ci"]]
     table = pd.DataFrame.from_dict(rows, orient="index").fillna(ABSENT).rename_axis("study")
-    panels: list[Panel] = [TablePanel("studies", "C-indexes, with 95% intervals. Each report is in its folder.", table)]
+    panels: list[Panel] = [TablePanel("studies", "C-indexes, with 95% intervals.", table)]
     if estimates:
         forest = pd.DataFrame.from_dict(estimates, orient="index", columns=["estimate", "low", "high"])
         figure = forest_figure(forest, "Held-out C-index", reference=0.5, ratio=False)

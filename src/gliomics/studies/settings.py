@@ -1,12 +1,37 @@
 """Settings that every study has."""
 
-from typing import Any, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from gliomics.cohort.genes import symbol
 from gliomics.imaging.preprocessing.settings import Preprocessing
 
 Profile = Literal["full", "quick"]
+
+
+def _from_text(names: Any) -> Any:
+    """On the command line, a list is typed as "EGFR PTEN TP53"."""
+    return re.findall(r"[^\s,;]+", names) if isinstance(names, str) else names
+
+
+def _current_symbols(genes: list[str]) -> list[str]:
+    """From any letter case or an old symbol. A repeated gene counts once."""
+    return list(dict.fromkeys(symbol(gene) or gene for gene in genes))
+
+
+Names = Annotated[list[str], BeforeValidator(_from_text)]
+Genes = Annotated[Names, AfterValidator(_current_symbols)]
 
 
 class Settings(BaseModel):

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from gliomics.reporting.figures.estimates import draw_intervals
 from gliomics.reporting.figures.style import BLUE, GREY, INK, VERMILION, WIDTH, drawn, wrapped
 
 _RATIO_TICKS = np.array([0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30])
@@ -70,8 +71,7 @@ def forests_figure(tables: Mapping[str, pd.DataFrame]) -> Figure:
         places = [terms.index(term) for term in table.index]
         axes.hlines(range(len(terms)), *limits, color="#eef1f4", linewidth=0.8, zorder=0)
         axes.axvline(1, color=GREY, linestyle=":")
-        axes.hlines(places, table["low"], table["high"], color=BLUE)
-        axes.plot(table["estimate"], places, "s", color=BLUE, markersize=4)
+        draw_intervals(axes, places, table, (_RATIO_TICKS[0], _RATIO_TICKS[-1]))
         axes.set_xscale("log")
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks], fontsize=8)
         axes.xaxis.set_minor_locator(NullLocator())

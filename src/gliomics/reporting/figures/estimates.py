@@ -1,7 +1,10 @@
 """Estimates with their intervals, and the lasso's path."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -11,17 +14,30 @@ from gliomics.reporting.formats import intervals
 _RATIO_LIMITS = (0.02, 50)
 
 
+def draw_intervals(axes: Axes, rows: Sequence[int], table: pd.DataFrame, limits: tuple[float, float]) -> None:
+    """`estimate`, `low` and `high` on each row. An interval that runs past the limits ends in an arrow."""
+    exact, places = table[["estimate", "low", "high"]].astype(float), np.asarray(rows)
+    shown = exact.clip(*limits)
+    axes.hlines(places, shown["low"], shown["high"], color=BLUE)
+    marks = {
+        "s": exact["estimate"].where(exact["estimate"].between(*limits)),
+        "<": shown["low"].where(exact["low"] < limits[0]),
+        ">": shown["high"].where(exact["high"] > limits[1]),
+    }
+    for marker, values in marks.items():
+        axes.plot(values, places, marker, color=BLUE, markersize=4.5)
+
+
 @drawn
 def forest_figure(table: pd.DataFrame, x_label: str, reference: float = 1, ratio: bool = True) -> Figure:
-    """A row for each `estimate`, with `low` and `high`. Ratios get a log axis, and very wide intervals run off it."""
+    """A row for each `estimate`, with `low` and `high`. Ratios get a log axis."""
     labels = [wrapped(name, 36) for name in table.index]
     row_height = 0.36 if any("\n" in label for label in labels) else 0.27
     figure = Figure(figsize=(WIDTH, 0.8 + row_height * len(table)))
     axes = figure.subplots()
-    rows = np.arange(len(table))
-    shown = table[["estimate", "low", "high"]].astype(float)
+    rows, limits = range(len(table)), _RATIO_LIMITS if ratio else (-np.inf, np.inf)
     if ratio:
-        shown = shown.clip(*_RATIO_LIMITS)
+        shown = table[["low", "high"]].astype(float).clip(*limits)
         axes.set_xscale("log")
         span = max(shown["high"].max(), 1) / min(shown["low"].min(), 1)
         axes.xaxis.set_major_locator(
@@ -32,12 +48,11 @@ def forest_figure(table: pd.DataFrame, x_label: str, reference: float = 1, ratio
     else:
         axes.locator_params(axis="x", nbins=6)
     axes.axvline(reference, color=GREY, linestyle=":")
-    axes.hlines(rows, shown["low"], shown["high"], color=BLUE)
-    axes.plot(shown["estimate"], rows, "s", color=BLUE, markersize=5)
+    draw_intervals(axes, rows, table, limits)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=x_label)
     axes.set_yticks(rows, labels)
     values = axes.secondary_yaxis("right")
-    values.set_yticks(rows, intervals(table, digits=2 if ratio else 3))
+    values.set_yticks(rows, intervals(table, digits=2 if ratio else 3, signed=reference == 0))
     for side, spine in ((axes, "left"), (values, "right")):
         side.tick_params(axis="y", length=0)
         side.spines[spine].set_visible(False)

@@ -40,7 +40,8 @@ def heat_map_figure(
     symmetric = column_groups is not None and column_groups is row_groups
     slanted = not symmetric and len(column_names) > 1 and max(map(len, column_names)) * len(column_names) > 60
     below = 0.045 * min(max(map(len, column_names), default=0), 48) if slanted else 0
-    height = 0.19 * len(rows) if row_groups is None and len(rows) <= MOST_LABELS else 4.2
+    row_height = 0.25 if any("\n" in wrapped(name, 48) for name in row_names) else 0.19
+    height = row_height * len(rows) if row_groups is None and len(rows) <= MOST_LABELS else 4.2
     figure = Figure(figsize=(WIDTH, max(height, 1.2) + 0.7 + below))
     axes = figure.subplots()
     colours = colormaps[DIVERGING if diverging else SEQUENTIAL].with_extremes(bad=_MISSING)

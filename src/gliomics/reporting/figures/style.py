@@ -48,9 +48,9 @@ def drawn(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
 
 
 def wrapped(label: object, width: int = 40) -> str:
-    """A long name on at most two lines, broken at a space or an underscore where that cuts nothing off."""
+    """A long name on at most two lines, broken at a space, or else an underscore, where that cuts nothing off."""
     text = str(label)
-    breaks = [place + 1 for place, sign in enumerate(text[:width]) if sign in " _" and len(text) - place <= width]
-    if len(text) > width and breaks:
-        return f"{text[: breaks[-1]].rstrip()}\n{text[breaks[-1] :]}"
+    for sign in " _" if len(text) > width else "":
+        if (place := text.rfind(sign, max(len(text) - width, 0), width) + 1) > 0:
+            return f"{text[:place].rstrip()}\n{text[place:]}"
     return textwrap.fill(text, width, max_lines=2, placeholder="\N{HORIZONTAL ELLIPSIS}")

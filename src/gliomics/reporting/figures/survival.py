@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gliomics.reporting.figures.style import GREY, PALETTE, WIDTH, drawn, wrapped
+from gliomics.reporting.figures.style import BLUE, GREEN, GREY, PALETTE, VERMILION, WIDTH, drawn, wrapped
 from gliomics.stats.kaplan_meier import kaplan_meier
 
 _LINE_STYLES = ("-", "--", "-.", ":")
+_RISK_COLOURS = {"low": BLUE, "medium": GREEN, "high": VERMILION}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def kaplan_meier_figure(plots: Sequence[Curves], levels: Sequence[str], y_label:
         row, column = divmod(position, columns)
         curves, table = axes[2 * row, column], axes[2 * row + 1, column]
         if position < len(plots):
-            _draw_curves(curves, table, plots[position], levels, ticks, end)
+            _draw_curves(curves, table, plots[position], levels, ticks, end, 42 if columns > 1 else 80)
             curves.set_ylabel("" if column else y_label)
         else:
             curves.set_axis_off()
@@ -49,10 +50,12 @@ def kaplan_meier_figure(plots: Sequence[Curves], levels: Sequence[str], y_label:
     return figure
 
 
-def _draw_curves(axes: Axes, table: Axes, plot: Curves, levels: Sequence[str], ticks: np.ndarray, end: float) -> None:
+def _draw_curves(
+    axes: Axes, table: Axes, plot: Curves, levels: Sequence[str], ticks: np.ndarray, end: float, title_width: int
+) -> None:
     for position, level in enumerate(levels):
         members = plot.outcome[plot.groups == level]
-        colour = PALETTE[position % len(PALETTE)]
+        colour = _RISK_COLOURS.get(level, PALETTE[position % len(PALETTE)])
         at_risk = np.zeros(len(ticks), dtype=int)
         if len(members):
             curve = kaplan_meier(members)
@@ -67,7 +70,7 @@ def _draw_curves(axes: Axes, table: Axes, plot: Curves, levels: Sequence[str], t
             table.text(tick, position, str(number), ha="center", va="center", fontsize=8)
     limits = (-0.06 * end, 1.04 * end)
     axes.set(xlim=limits, ylim=(0, 1.02), xticks=ticks, xlabel="Months")
-    axes.set_title(wrapped(plot.title, 42), pad=17 if plot.note else 6)
+    axes.set_title(wrapped(plot.title, title_width), pad=17 if plot.note else 6)
     axes.text(0, 1.025, plot.note, transform=axes.transAxes, fontsize=8, color=GREY)
     axes.legend(loc="best", fontsize=8)
     table.set(xlim=limits, ylim=(len(levels) - 0.5, -0.5), xticks=[], frame_on=False)

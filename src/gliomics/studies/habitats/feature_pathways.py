@@ -3,7 +3,7 @@
 from gliomics.core.chain import SCORE
 from gliomics.genomics.enrichment import ssgsea
 from gliomics.radiogenomics.top_correlates import Correlates, top_correlates
-from gliomics.reporting.formats import count, number, p_value
+from gliomics.reporting.formats import count, number, p_and_fdr
 from gliomics.reporting.panels import Findings, TablePanel
 from gliomics.studies.analyses.expression import expression_of, sets_that_fit
 from gliomics.studies.study import Analysis, Context, NotRun
@@ -54,7 +54,7 @@ def show_selected(context: Context) -> Findings:
     if table.empty:
         raise NotRun(f"No gene set correlates with a selected feature at p below {context.settings.gsea.alpha:g}.")
     table = table.rename(columns={"target": "gene set"}).set_index(["feature", "gene set"])
-    shown = table[["r"]].map(number).assign(p=table["p"].map(p_value), FDR=table["fdr"].map(p_value))
+    shown = table[["r"]].map(number).assign(**p_and_fdr(table))
     caption = "The gene sets most correlated with each selected feature. The FDR is over that feature's tests."
     return Findings(panels=[TablePanel("selected_feature_pathways", caption, table, shown)])
 

@@ -6,7 +6,7 @@ from gliomics.genomics.enrichment import Gsea, gsea, overlap_network
 from gliomics.genomics.enrichment.permutation import SMALLEST_GROUP
 from gliomics.reporting.figures.enrichment import enrichment_map_figure, readable, running_sum_figure
 from gliomics.reporting.figures.heat_map import heat_map_figure
-from gliomics.reporting.formats import count, listing, number, p_value
+from gliomics.reporting.formats import count, listing, number, p_and_fdr
 from gliomics.reporting.panels import FigurePanel, Findings, Panel, TablePanel
 from gliomics.studies.analyses.expression import expression_of, sets_that_fit
 from gliomics.studies.habitats.feature_pathways import NEEDED
@@ -33,9 +33,7 @@ def explain_subtypes(context: Context) -> Findings:
     everything["leading_edge"] = everything["leading_edge"].str.join(" ")
     hits = everything[everything["p"] < settings.alpha]
     leading = everything.groupby("subtype").head(SETS_LISTED)
-    shown = leading[["size"]].assign(
-        NES=leading["nes"].map(number), p=leading["p"].map(p_value), FDR=leading["fdr"].map(p_value)
-    )
+    shown = leading[["size"]].assign(NES=leading["nes"].map(number), **p_and_fdr(leading))
     panels: list[Panel] = [
         TablePanel(
             "gsea", "Each subtype's leading gene sets. A positive NES means higher expression in it.", leading, shown

@@ -10,7 +10,7 @@ from gliomics.genomics.enrichment import over_representation
 from gliomics.radiogenomics.correlation import correlate
 from gliomics.radiogenomics.top_correlates import Correlates, top_correlates
 from gliomics.reporting.figures.heat_map import heat_map_figure
-from gliomics.reporting.formats import count, listing, number, p_value
+from gliomics.reporting.formats import count, listing, number, p_and_fdr
 from gliomics.reporting.panels import FigurePanel, Findings, Panel, TablePanel
 from gliomics.studies.analyses.expression import expression_of, sets_that_fit
 from gliomics.studies.lgg_pfs.settings import GeneSettings
@@ -64,7 +64,7 @@ def _summary(biology: Biology, settings: GeneSettings) -> str:
 def _sets_panel(name: str, caption: str, sets: pd.DataFrame) -> list[Panel]:
     if sets.empty:
         return []
-    shown = sets[["size", "overlap", "fold"]].assign(p=sets["p"].map(p_value), FDR=sets["fdr"].map(p_value))
+    shown = sets[["size", "overlap", "fold"]].assign(**p_and_fdr(sets))
     return [TablePanel(name, f"{caption} Fold is the overlap over what chance would give.", sets, shown)]
 
 
@@ -81,7 +81,7 @@ def explain_score(context: Context) -> Findings:
         caption = "The genes that follow the cross-fitted score, a column for each patient, from low score to high."
         panels.append(FigurePanel("score_genes", caption, _heat_map(biology, score), private=True))
         strongest = top.sort_values("p").head(15).set_index("target")[["r", "p", "fdr"]].rename_axis("gene")
-        shown = strongest[["r"]].assign(p=strongest["p"].map(p_value), FDR=strongest["fdr"].map(p_value))
+        shown = strongest[["r"]].assign(**p_and_fdr(strongest))
         panels.append(TablePanel("score_genes", "The genes most strongly correlated with the score.", strongest, shown))
     if not context.cohort.gene_sets:
         text.append("Over-representation was not run: the cohort's manifest has no `gene_sets`.")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from gliomics.reporting.figures.estimates import forest_figure
 from gliomics.reporting.figures.survival import Curves, kaplan_meier_figure
-from gliomics.reporting.formats import intervals, listing, p_value
+from gliomics.reporting.formats import intervals, listing, p_and_fdr
 from gliomics.reporting.panels import FigurePanel, Findings, TablePanel
 from gliomics.stats.fdr import benjamini_hochberg
 from gliomics.studies.analyses.risk_groups import LEVELS, contrast_note, held_out_groups, survival_label
@@ -12,7 +12,7 @@ from gliomics.studies.study import Analysis, Context, NotRun
 from gliomics.validation.groups import compare_groups
 
 FEWEST_EVENTS = 5
-MOST_PLOTS = 16
+MOST_PLOTS, PLOTS_TO_A_PAGE = 16, 4
 
 
 def subgroups(clinical: pd.DataFrame, cuts: dict[str, float]) -> dict[str, pd.Index]:
@@ -52,20 +52,26 @@ def compare_in_subgroups(context: Context) -> Findings:
         raise NotRun(f"No subgroup has {FEWEST_EVENTS} events and patients of both risk groups.")
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("subgroup")
     table["fdr"] = benjamini_hochberg(table["p"])
-    shown = table[["patients", "events"]].assign(
-        HR=intervals(table), p=table["p"].map(p_value), FDR=table["fdr"].map(p_value)
-    )
+    shown = table[["patients", "events"]].assign(HR=intervals(table), **p_and_fdr(table))
     text = "A small subgroup can miss a real effect, and a difference between two subgroups' p-values shows nothing."
     if small:
         text += f" Left out, with under {FEWEST_EVENTS} events or one risk group: {listing(small)}."
     caption = "High against low held-out risk in each subgroup, with 95% intervals."
-    curves = kaplan_meier_figure(plots[:MOST_PLOTS], LEVELS, survival_label(context))
+    pages = [plots[start : start + PLOTS_TO_A_PAGE] for start in range(0, len(plots[:MOST_PLOTS]), PLOTS_TO_A_PAGE)]
+    curves = [
+        FigurePanel(
+            f"subgroup_curves_{number}",
+            f"Held-out risk groups in these subgroups: {'; '.join(plot.title for plot in page)}.",
+            kaplan_meier_figure(page, LEVELS, survival_label(context)),
+        )
+        for number, page in enumerate(pages, 1)
+    ]
     return Findings(
         text=[text],
         panels=[
             FigurePanel("subgroups", caption, forest_figure(table, "Hazard ratio")),
             TablePanel("subgroups", caption, table, shown),
-            FigurePanel("subgroup_curves", f"Held-out risk groups in {len(plots[:MOST_PLOTS])} subgroups.", curves),
+            *curves,
         ],
         methods="The held-out risk groups were also compared within clinical subgroups.",
     )

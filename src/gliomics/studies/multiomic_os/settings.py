@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, PositiveFloat, model_validator
 
 from gliomics.imaging.preprocessing.settings import Preprocessing, Step
-from gliomics.studies.settings import Settings, StudySettings, ValidationSettings
+from gliomics.studies.settings import Genes, Settings, StudySettings, ValidationSettings
 
 # The genes of both of the paper's panels, without IDH1 and IDH2.
 PANEL = [
@@ -38,7 +38,7 @@ class IndexSettings(Settings):
 
 
 class GeneSettings(Settings):
-    names: list[str] = Field(PANEL, max_length=1000)
+    names: Genes = Field(PANEL, max_length=1000)
     fewest_mutated: int = Field(3, ge=1)
     rule: Literal["deviance", "test_splits"] = "deviance"
     splits: int = Field(100, ge=2, le=1000)

@@ -7,7 +7,7 @@ from gliomics.radiogenomics.gene_choice import EXPRESSION, IMAGING, SCREENED
 from gliomics.radiogenomics.low_rank import COVERAGE_TOP, association_test, coverage
 from gliomics.reporting.figures.gene_choice import coverage_figure
 from gliomics.reporting.figures.heat_map import heat_map_figure
-from gliomics.reporting.formats import count, number, p_statement, p_value
+from gliomics.reporting.formats import count, number, p_and_fdr, p_statement, p_value
 from gliomics.reporting.panels import FigurePanel, Findings, TablePanel
 from gliomics.stats.fdr import benjamini_hochberg
 from gliomics.studies.pseudoprogression.classifier import class_sizes, label_of, require_step
@@ -64,7 +64,7 @@ def describe_association(context: Context) -> Findings:
     overall, each = association_test(genes, features, classes, settings.permutations, context.data.seed)
     table = choice.weights_.abs().sum(axis=1).to_frame("weight").assign(p=each)
     table = table.assign(fdr=benjamini_hochberg(table["p"]), chosen=table.index.isin(choice.selected_))
-    shown = table[table["chosen"]].assign(p=lambda t: t["p"].map(p_value), FDR=lambda t: t["fdr"].map(p_value))
+    shown = table[["weight"]].assign(**p_and_fdr(table))[table["chosen"]]
     caption = (
         f"The association map: the weights of the first {min(GENES_IN_MAP, len(table))} genes, from the largest sum of "
         "absolute weights, on the imaging features, from the highest DX score."
@@ -85,7 +85,7 @@ def describe_association(context: Context) -> Findings:
                 "genes",
                 "The chosen genes: summed absolute weight, and the test within classes.",
                 table,
-                shown[["weight", "p", "FDR"]],
+                shown,
             ),
         ],
         methods="The z-scored imaging features were regressed on the screened genes with an L2,1 and a nuclear-norm "

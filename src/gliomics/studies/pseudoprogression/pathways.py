@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from gliomics.core.errors import InputError
 from gliomics.genomics.enrichment import over_representation
 from gliomics.radiogenomics.gene_choice import EXPRESSION, IMAGING, SCREENED
 from gliomics.reporting.figures.gene_choice import shared_sets_figure
 from gliomics.reporting.formats import count, p_value
 from gliomics.reporting.panels import FigurePanel, Findings, Panel, TablePanel
+from gliomics.studies.analyses.expression import sets_that_fit
 from gliomics.studies.pseudoprogression.steps import GENES
 from gliomics.studies.study import Analysis, Context, NotRun
 
@@ -21,10 +21,8 @@ def describe_pathways(context: Context) -> Findings:
     lists = {"chosen": chosen}
     if IMAGING in context.model:
         lists["Wilcoxon alone"] = context.model[SCREENED].hits_.index
-    try:
+    with sets_that_fit():
         found = {name: over_representation(genes, measured, context.cohort.gene_sets) for name, genes in lists.items()}
-    except InputError as error:
-        raise NotRun(str(error)) from None
     leading = dict.fromkeys(name for table in found.values() for name in table.query("overlap > 0").index[:SETS_SHOWN])
     if not leading:
         raise NotRun("No chosen gene is in any of the gene sets.")

@@ -1,12 +1,10 @@
 """The study's settings. conf/base/parameters_pseudoprogression.yml repeats the defaults, with notes."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
-from gliomics.cohort.genes import symbol
-from gliomics.studies.settings import Settings, StudySettings, ValidationSettings
+from gliomics.studies.settings import Genes, Settings, StudySettings, ValidationSettings
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 
@@ -52,7 +50,7 @@ class ScoreSettings(Settings):
 
 class PseudoprogressionSettings(StudySettings):
     features: str | dict[str, Any] = "habitats"
-    genes: list[str] = Field([], max_length=500)
+    genes: Genes = Field([], max_length=500)
     normalisation: Literal["training", "cohort"] = "training"
     slice_mm: float = Field(4, gt=0, le=50)
     dictionary: DictionarySettings = DictionarySettings()
@@ -63,15 +61,6 @@ class PseudoprogressionSettings(StudySettings):
     permutations: int = Field(1000, ge=19, le=100_000)
     bootstrap: int = Field(1000, ge=100, le=100_000)
     validation: ValidationSettings = ValidationSettings(repeats=1)
-
-    @field_validator("genes", mode="before")
-    @classmethod
-    def _from_text(cls, genes: Any) -> Any:
-        """A list may be pasted as text, in any case or with old symbols. A repeated gene counts once."""
-        names = re.findall(r"[^\s,;]+", genes) if isinstance(genes, str) else genes
-        if not isinstance(names, list):
-            return names
-        return list(dict.fromkeys(symbol(name) or name for name in map(str, names)))
 
     def quick(self) -> Self:
         lighter = {

@@ -1,12 +1,11 @@
 """The study's settings. conf/base/parameters_radio_ibag.yml explains each."""
 
-import re
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from gliomics.imaging.preprocessing.settings import Preprocessing, Step
-from gliomics.studies.settings import Settings, StudySettings, ValidationSettings
+from gliomics.studies.settings import Genes, Names, Settings, StudySettings, ValidationSettings
 
 MOST_GENES = 1000
 QUICK_META_FEATURES = 4
@@ -63,10 +62,10 @@ class BiasFirst(Preprocessing):
 class RadioIbagSettings(StudySettings):
     features: str | dict[str, Any] = "radio_ibag"
     preprocessing: BiasFirst = BiasFirst()
-    genes: list[str] | None = Field(None, min_length=1, max_length=MOST_GENES)
+    genes: Genes | None = Field(None, min_length=1, max_length=MOST_GENES)
     gene_set: str | None = None
     min_genes: int = Field(5, ge=1)
-    platforms: list[str] | None = None
+    platforms: Names | None = None
     meta_features: MetaFeatureSettings = MetaFeatureSettings()
     decomposition: DecompositionSettings = DecompositionSettings()
     thresholds: Thresholds = Thresholds()
@@ -75,12 +74,6 @@ class RadioIbagSettings(StudySettings):
     passed_draws: int = Field(0, ge=0, le=200)
     checks: Checks = Checks()
     validation: ValidationSettings = ValidationSettings(repeats=1)
-
-    @field_validator("genes", "platforms", mode="before")
-    @classmethod
-    def _names_from_text(cls, value: Any) -> Any:
-        """On the command line, a list is typed as "EGFR PTEN TP53"."""
-        return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _one_gene_list(self) -> Self:

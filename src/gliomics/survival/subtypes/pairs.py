@@ -31,7 +31,7 @@ def _shared_bits(words: np.ndarray) -> np.ndarray:
         for row in range(len(words)):
             word, later = words[row, i], words[row][i + 1 :]
             for j in range(len(own)):
-                own[j] += _popcount(word & later[j])
+                own[j] += _popcount(word & later[j])  # type: ignore[call-arg]
         start += len(own)
     return counts
 
