@@ -18,6 +18,7 @@ from gliomics.bayes.model import build_model
 from gliomics.bayes.problem import make_problem
 from gliomics.bayes.regression import MEANS_SWEEPS, MEANS_WARM_UP
 from gliomics.radiogenomics.gene_effects import GeneEffects
+from gliomics.reporting.formats import number
 from gliomics.survival.bayesian_aft import BayesianAFT
 
 PAPER = (12, 31, 49)
@@ -97,9 +98,10 @@ def study():
         genes = GeneEffects(sampler=sampler).fit(tables)
         survival = BayesianAFT(sampler=sampler).fit(genes.transform(tables), outcome)
         checks = pd.concat([genes.convergence_, survival.convergence_])
+        least = checks[["ess_bulk", "ess_tail"]].min(axis=None)
         print(
-            f"| {sampler} | {time.process_time() - start:.1f} | {checks['rhat'].max():.4f} "
-            f"| {checks[['ess_bulk', 'ess_tail']].min(axis=None):.0f} | {checks['extensions'].gt(0).sum()} |",
+            f"| {sampler} | {time.process_time() - start:.1f} | {number(checks['rhat'].max(), 4)} "
+            f"| {number(least, 0)} | {checks['extensions'].gt(0).sum()} |",
             flush=True,
         )
 

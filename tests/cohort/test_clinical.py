@@ -115,3 +115,25 @@ def test_an_outcome_is_no_predictor_however_it_is_spelled(errors, keys):
     files = {"clinical.csv": "patient,age,sex,os_days,os_status\nA,61,m,300,1\nB,48,f,1250,0\n"}
     endpoints = {"os": {"time": "os_days", "event": "os_status", "unit": "days"}}
     assert "is part of an outcome" in errors(files, endpoints=endpoints, **keys)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"covariates": ["age", "months"]},
+        {"covariates": ["vital"]},
+        {"volume": "months"},
+        {"scores": {"months": {"higher": "better"}}},
+    ],
+)
+def test_a_copy_of_the_outcome_under_another_name_is_no_predictor(errors, forty, keys):
+    forty = forty.assign(months=(forty["days"] / 30.4).round(1), vital=forty["status"].map({0: "alive", 1: "dead"}))
+    files = {"clinical.csv": forty.to_csv()}
+    assert not errors(files)
+    assert f"would give the answer away. Take it out of `{next(iter(keys))}`" in errors(files, **keys)
+
+
+def test_the_categories_are_listed_so_that_one_meaning_unknown_shows(folder, forty):
+    forty["idh"] = ["wildtype"] * 30 + ["NOS/NEC"] * 7 + ["mutated"] * 3
+    notes = load_cohort(folder({"clinical.csv": forty.to_csv()}, covariates=["idh"])).notes
+    assert "wildtype (30), NOS/NEC (7) and mutated (3)" in " ".join(notes)

@@ -116,13 +116,20 @@ def test_unless_listed_as_sequenced(folder, listed):
     assert mutations["TP53"].tolist() == [1, 0, 0]
 
 
-@pytest.mark.parametrize(("listed", "call"), [("C\n", 0), ("A\nB\nC\n", 0), ("A\nB\n", np.nan), ("A\n", np.nan)])
+@pytest.mark.parametrize(("listed", "call"), [("A\nB\nC\n", 0), ("A\nB\n", np.nan), ("A\n", np.nan)])
 def test_one_patient_need_not_be_in_a_maf(folder, listed, call):
     files = {"clinical.csv": "patient,age,sex,days,status\nC,70,male,91,1\n", "m.maf": tsv(MAF), "s.txt": listed}
     cohort = load_cohort(folder(files, mutations={"file": "m.maf", "sequenced": "s.txt"}))
     np.testing.assert_array_equal(cohort.mutations.loc["C"], [call, call])
     doubt = cohort.findings_of("mutations").doubts[0]
     assert "m.maf: shares no patient with the cohort" in doubt and "'A'" not in doubt
+
+
+def test_a_few_patients_do_not_become_wild_type_by_a_fault_of_the_ids(errors):
+    maf = "Hugo_Symbol\tTumor_Sample_Barcode\nIDH1\t{}\n"
+    assert "m.maf: shares no patient" in errors({"m.maf": maf.format("A-T")}, mutations="m.maf")
+    files = {"m.maf": maf.format("S0001"), "s.txt": "A\nB\nC\n"}
+    assert "s.txt: shares no patient" in errors(files, mutations={"file": "m.maf", "sequenced": "s.txt"})
 
 
 def test_a_maf_whose_ids_seem_wrong_is_refused(errors, forty):

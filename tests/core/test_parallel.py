@@ -12,6 +12,13 @@ from gliomics.core.parallel import compute_on, parallel_map
 from tests.local_cluster import local_cluster
 
 
+def test_work_between_the_jobs_gets_one_blas_thread_too():
+    with threadpool_limits(2):
+        with compute_on(1):
+            assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+        assert 2 in {pool["num_threads"] for pool in threadpool_info()}
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_jobs_keep_their_order_and_get_one_blas_thread(workers):
     def job(seed):
@@ -20,8 +27,10 @@ def test_jobs_keep_their_order_and_get_one_blas_thread(workers):
 
     with threadpool_limits(1):
         expected = [job(seed) for seed in range(4)]
-    with threadpool_limits(2), compute_on(workers):
+    with threadpool_limits(2):
         assert parallel_map(job, range(4)) == expected
+        with compute_on(workers):
+            assert parallel_map(job, range(4)) == expected
         assert 2 in {pool["num_threads"] for pool in threadpool_info()}
 
 

@@ -1,4 +1,7 @@
-"""Writes the samples of the current model format, from simulated data: `python -m tests.formats.make`."""
+"""Writes the samples that the current model format lacks, from simulated data: `python -m tests.formats.make`.
+
+A sample that exists is never rewritten, since it stands for what users have stored.
+"""
 
 import shutil
 import tempfile
@@ -19,14 +22,16 @@ def keep(output, cohort, name):
 
 def main(scratch):
     samples = Path(__file__).parent / f"format_{FORMAT}"
-    if samples.exists():
-        raise SystemExit(f"{samples} exists. Delete it first, but only if that format was never released.")
     workspace, training = Workspace(scratch / "workspace"), five_studies.write(scratch / "simulated")
-    new = five_studies.write(samples / "tables", patients=16, seed=1, prefix="NEW", format=1)
+    if not (new := samples / "tables").exists():
+        five_studies.write(new, patients=16, seed=1, prefix="NEW", format=1)
     robustness = {"combat": True, "min_icc": 0.75}
     for study, settings in five_studies.SETTINGS.items():
-        workspace.run(study, cohort=training, profile="quick", robustness=robustness, **{study: settings})
-        keep(workspace.output("simulated", study), new, study)
+        if not (samples / f"tables.{study}.json").exists():
+            workspace.run(study, cohort=training, profile="quick", robustness=robustness, **{study: settings})
+            keep(workspace.output("simulated", study), new, study)
+    if (samples / "scans").exists():
+        return
 
     training = scans.write(scratch / "simulated_scans")
     workspace.run("habitats", cohort=training, profile="quick", habitats=scans.SETTINGS)

@@ -67,6 +67,18 @@ def test_the_command_line_runs_a_cohort_named_like_a_number_and_explains_a_mista
     assert "Traceback" not in refused.stderr
 
 
+def test_a_fault_in_a_cohort_or_of_the_disk_reads_as_itself(workspace, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("gliomics.project.datasets.atomic_path", full)
+    with pytest.raises(InputError, match=r"^habitats: .*No space left on device$"):
+        workspace.run("habitats", **QUICK)
+    (workspace.folder / "data/01_raw/site_a/cohort.yml").write_text("clincal: clinical.csv")
+    with pytest.raises(InputError, match="clincal"):
+        workspace.run("habitats", **QUICK)
+
+
 def test_stages_run_one_at_a_time_give_the_same_results_and_never_mix_in_stale_ones(workspace):
     with pytest.raises(InputError, match="--pipelines imaging,genomics,radiogenomics --namespaces habitats"):
         workspace.run("survival", ["habitats"], **QUICK)

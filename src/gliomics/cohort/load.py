@@ -9,7 +9,7 @@ from gliomics.cohort.cells import fold_name
 from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, refuse_outcome
 from gliomics.cohort.cohort import Cohort
 from gliomics.cohort.design import read_design
-from gliomics.cohort.feature_checks import describe_features, without_outcomes
+from gliomics.cohort.feature_checks import describe_features, refuse_outcome_copies, without_outcomes
 from gliomics.cohort.features import read_features
 from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import check_overlap, identify, patient_index
@@ -23,7 +23,10 @@ from gliomics.cohort.rows import existing
 from gliomics.cohort.samples import read_samples
 from gliomics.cohort.scans import find_scans
 from gliomics.cohort.visits import find_visits
-from gliomics.core.wording import count, examples, suggestion
+from gliomics.core.wording import count, examples, listing, suggestion
+
+MOST_LEVELS_NAMED = 8
+_MEANS_UNKNOWN = "If one means unknown, list it under `missing`."
 
 
 def load_cohort(folder: str | Path) -> Cohort:
@@ -85,6 +88,10 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     with findings.attempt():
         if manifest.volume and (features is not None or not manifest.radiomics):
             volumes = _volumes(manifest, features, clinical)
+    design = read_design(manifest, folder, clinical, findings)
+    for key, columns in (("covariates", covariates), ("volume", volumes), ("scores", design.scores)):
+        if columns is not None:
+            refuse_outcome_copies(key, dict(columns), outcomes, findings)
     return Cohort(
         folder=folder,
         manifest=manifest,
@@ -101,7 +108,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
         notes=list(findings.notes),
         doubts=list(findings.doubts),
         label=label,
-        design=read_design(manifest, folder, clinical, findings),
+        design=design,
         visits={patient: paths for patient, paths in visits.items() if patient not in barred},
         context=Context(
             folder, naming, frozenset(seen - barred), frozenset(barred), frozenset(named_columns(manifest))
@@ -123,6 +130,9 @@ def _covariate(name: str, entry: Covariate, manifest: Manifest, clinical: Clinic
     values = as_covariate(column, entry.type).rename(name)
     if missing := values.isna().sum():
         findings.note(column.file, f"{name} is missing for {missing:,} of {count(len(values), 'patient')}.")
+    if values.dtype == "category" and values.nunique() > 2:
+        levels = listing(f"{level} ({n:,})" for level, n in values.value_counts().head(MOST_LEVELS_NAMED).items())
+        findings.note(column.file, f"{name} has {values.nunique()} categories, led by {levels}. {_MEANS_UNKNOWN}")
     if values.nunique() < 2 and len(values) >= 10:
         findings.warn(column.file, "is constant or empty, so of no use to a model.", column.name)
     return values

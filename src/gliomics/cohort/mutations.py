@@ -1,6 +1,7 @@
 """Mutations, from MAF files or gene matrices: mutated, wild type or untested."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -62,12 +63,12 @@ def _read_maf(table: Table, file: Mutations, context: Context, findings: Finding
     patients = choose_samples(text[sample_at][~blank], context.naming.of(file), "mutations", findings)
     if patients.empty:
         raise Unreadable(table.name, f"has no primary tumour among {examples(text[sample_at])}. Check `id_pattern`.")
-    doubt = _NO_VARIANT if len(context.patients) < ENOUGH_TO_EXPECT_A_VARIANT else ""
+    doubt = _NO_VARIANT if _may_lack_variants(context.patients, set(patients)) else ""
     check_overlap(table.name, set(patients), "the cohort", context.patients | context.barred, findings, doubt)
     sequenced = {*patients, *_sequenced_in_header(table, context.naming.of(file), findings)}
     if file.sequenced is not None:
         listed = _sequenced(file.sequenced, context, findings)
-        check_overlap(file.sequenced.label, listed, table.name, sequenced, findings, doubt)
+        check_overlap(file.sequenced.label, listed, table.name, sequenced, findings)
         sequenced |= listed
     text = text.loc[patients.index]
     if effect_at is not None and (silent := text[effect_at].str.casefold().isin(SILENT)).any():
@@ -85,6 +86,13 @@ def _read_maf(table: Table, file: Mutations, context: Context, findings: Finding
     calls = np.zeros((len(rows), len(columns)))
     calls[rows.get_indexer(patients[genes.index]), columns.get_indexer(genes)] = 1
     return pd.DataFrame(calls, rows, columns)[~rows.isin(context.barred)]
+
+
+def _may_lack_variants(cohort: Collection[str], in_maf: Collection[str]) -> bool:
+    """Whether chance could explain a MAF of other patients only. P1-T beside a cohort's P1 is a fault of the ids."""
+    if len(cohort) >= ENOUGH_TO_EXPECT_A_VARIANT:
+        return False
+    return not any(re.search(rf"(?<![^\W_]){re.escape(own)}(?!\d)", other) for own in cohort for other in in_maf)
 
 
 def _sequenced_in_header(table: Table, naming: Naming, findings: Findings) -> set[str]:

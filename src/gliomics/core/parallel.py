@@ -26,13 +26,17 @@ _inside_job = ContextVar("inside_job", default=False)
 
 @contextmanager
 def compute_on(workers: int = -1, scheduler: str | None = None) -> Iterator[None]:
-    """Send every `parallel_map` in the block to local processes (-1: one per core), or to a Dask scheduler."""
-    if scheduler is None:
-        with parallel_config(backend="loky", n_jobs=workers, inner_max_num_threads=1), _set(_cluster, None):
-            yield
-    else:
-        with _connect(scheduler) as client, _set(_cluster, client):
-            yield
+    """Send every `parallel_map` in the block to local processes (-1: one per core), or to a Dask scheduler.
+
+    The block's own work gets one BLAS thread, as every job does.
+    """
+    with _one_thread():
+        if scheduler is None:
+            with parallel_config(backend="loky", n_jobs=workers, inner_max_num_threads=1), _set(_cluster, None):
+                yield
+        else:
+            with _connect(scheduler) as client, _set(_cluster, client):
+                yield
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None) -> list[Result]:
@@ -51,9 +55,13 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], titl
 
 
 def _run(function: Callable[[Item], Result], item: Item) -> Result:
-    # BLAS rounds differently on different numbers of threads, so every job gets one, even when there is no worker.
-    with _set(_inside_job, True), _thread_pools(len(sys.modules)).limit(limits=1):
+    with _set(_inside_job, True), _one_thread():
         return function(item)
+
+
+def _one_thread() -> Any:
+    """BLAS rounds differently on different numbers of threads, and dictionary learning magnifies the difference."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 @lru_cache(maxsize=1)

@@ -151,6 +151,9 @@ def _user_errors() -> Iterator[None]:
     try:
         yield
     except DatasetError as error:
-        if isinstance(error.__cause__, InputError | OSError):
-            raise error.__cause__ from None
+        cause = error.__cause__
+        while isinstance(cause, DatasetError):
+            cause = cause.__cause__
+        if isinstance(cause, InputError | OSError):
+            raise cause from None
         raise

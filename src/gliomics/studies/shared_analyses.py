@@ -13,4 +13,7 @@ SHARED = (TEST_SET, OWN_SCORES, SITES, ROBUST_FEATURES, SHUFFLED, SAMPLE_SIZE, C
 
 
 def with_shared_analyses(study: Study) -> Study:
-    return replace(study, analyses=[*study.analyses, *SHARED])
+    analyses = [*study.analyses, *SHARED]
+    if absent := {name for analysis in analyses for name in analysis.needs} - {analysis.name for analysis in analyses}:
+        raise ValueError(f"The study {study.name} lacks the analyses {sorted(absent)}, which others need.")
+    return replace(study, analyses=analyses)

@@ -33,11 +33,7 @@ def solve_dual(
         moving = _in_violating_pairs(lower, upper, dual, residual)
         if not 0 < len(moving) < len(dual) // 2:
             continue
-        among = np.empty((len(moving), len(moving)))
-        for a, i in enumerate(moving):
-            for b, j in enumerate(moving):
-                among[a, b] = gram[i, j]
-        moved, steps = dual[moving], _STEPS_PER_PATIENT * len(moving)
+        among, moved, steps = submatrix(gram, moving, moving), dual[moving], _STEPS_PER_PATIENT * len(moving)
         _step(among, scale, lower[moving], upper[moving], moved, residual[moving], tolerance, steps)
         for a, i in enumerate(moving):
             change, dual[i] = scale * (moved[a] - dual[i]), moved[a]
@@ -50,6 +46,16 @@ def intercept(lower: np.ndarray, upper: np.ndarray, dual: np.ndarray, residual: 
     """The residual of the patients on the margin; if there are none, the middle of the range that is optimal."""
     free = (lower + 1e-12 < dual) & (dual < upper - 1e-12)
     return residual[free].mean() if free.any() else (residual[dual < upper].max() + residual[dual > lower].min()) / 2
+
+
+@njit(cache=True)
+def submatrix(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`values[np.ix_(rows, columns)]`, which numpy makes several times slower."""
+    block = np.empty((len(rows), len(columns)))
+    for a, i in enumerate(rows):
+        for b, j in enumerate(columns):
+            block[a, b] = values[i, j]
+    return block
 
 
 @njit(cache=True)

@@ -120,7 +120,7 @@ def _restricted_means(covariates: pd.DataFrame, outcome: pd.DataFrame, horizons:
         known = column.dropna()
         if pd.api.types.is_numeric_dtype(known) and known.nunique() > 2:
             known = (known > known.median()).map({True: "above the median", False: "up to the median"})
-        groups[name] = f"{name}: " + known.astype(str)
+        groups[name] = f"{str(name).partition(', per ')[0]}: " + known.astype(str)
     labels = pd.concat(groups.values())
     members = outcome.loc[labels.index].reset_index(drop=True)
     horizon = max(horizons, default=int(outcome["time"].median()))

@@ -1,6 +1,7 @@
 """Scanner effects: how far features and scores depend on the site, and accuracy at a site left out."""
 
 from dataclasses import replace
+from textwrap import shorten
 
 import pandas as pd
 
@@ -40,7 +41,9 @@ def examine_sites(context: Context) -> Findings:
     caption += " The last row weights the sites by their events."
     if empty := left_out.loc[ALL, "empty_models"]:
         caption += f" At {count(empty, 'site')} the model was empty, and scores 0.5."
-    labelled = left_out.set_axis([f"{name} ({count(n, 'event')})" for name, n in left_out["events"].items()])
+    labelled = left_out.set_axis(
+        [f"{shorten(str(name), 50, placeholder='...')} ({count(n, 'event')})" for name, n in left_out["events"].items()]
+    )
     panel = FigurePanel("sites_left_out", caption, forest_figure(labelled, "C-index", reference=0.5, ratio=False))
     word = verdicts.strength(overall)
     return replace(

@@ -43,9 +43,9 @@ def compare_risk_traits(context: Context) -> Findings:
         ordered = groups.astype(pd.CategoricalDtype(LEVELS))
         if panel := trait_panel(name, f"The risk groups of {who}", clinical, ordered, context.data.seed):
             panels.append(panel)
-            sentences.append(
-                f"In {who}, the groups differ at an FDR of 0.05 in: {listing(panel.values.query('fdr < 0.05').index)}."
-            )
+            differing = panel.values.query("fdr < 0.05").index
+            traits = listing(differing) if len(differing) else "no covariate"
+            sentences.append(f"In {who}, at an FDR of 0.05, the groups differ in {traits}.")
     if not panels:
         raise NotRun("No covariate varies in patients of both risk groups.")
     return Findings(

@@ -44,7 +44,8 @@ def describe_layers(context: Context) -> Findings:
     if data.settings.idh_wildtype_only:
         unknown = numbers["idh_unknown"] = int(idh_of(cohort).reindex(patients).isna().sum())
         text.append(
-            f"Known IDH-mutant tumours are left out. IDH status is unknown in {count(unknown, 'patient')}, who stay."
+            f"Known IDH-mutant tumours are left out. In {count(unknown, 'patient')}, who stay, neither a covariate nor "
+            "sequencing gives the IDH status."
         )
         methods.append(f"Known IDH-mutant tumours were excluded; {count(unknown, 'patient')} of unknown status stayed.")
     source = data.features.source

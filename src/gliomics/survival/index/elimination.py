@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from scipy.linalg.blas import dgemm
+from scipy.linalg.blas import dsyrk
 
-from gliomics.survival.svm import TOLERANCE, solve_dual
+from gliomics.survival.svm import TOLERANCE, solve_dual, submatrix
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Elimination:
     """The z-scores of some patients, and their Gram matrix, which every classifier, fold and cost shares."""
 
     def __init__(self, z_scores: np.ndarray) -> None:
-        self._columns = np.ascontiguousarray(z_scores.T)
+        self._columns = np.ascontiguousarray(z_scores.T, dtype=float)
         self._gram = self._columns.T @ self._columns
 
     def path(
@@ -50,18 +50,28 @@ class Elimination:
         case, weight = case[used], weight[used]
         bound = cost * weight * len(used) / 2 / np.where(case, weight @ case, weight @ ~case)
         sign, lower, upper = np.where(case, 1.0, -1.0), np.where(case, 0.0, -bound), np.where(case, bound, 0.0)
-        gram, kept = self._gram.take(used, axis=0).take(used, axis=1), np.arange(len(self._columns))
+        gram, kept = submatrix(self._gram, used, used), np.arange(len(self._columns))
         dual, weights = np.zeros(len(used)), np.empty(0)
         for size in sizes:
             if size < len(kept):
                 order = np.argsort(-np.abs(weights), kind="stable")
-                dropped, kept = self._columns[kept[order[size:]]].take(used, axis=1).T, np.sort(kept[order[:size]])
-                dgemm(-1.0, dropped, dropped, 1.0, gram.T, trans_b=True, overwrite_c=True)  # in place, in one pass
+                dropped, kept = submatrix(self._columns, kept[order[size:]], used), np.sort(kept[order[:size]])
+                dsyrk(-1.0, dropped.T, 1.0, gram.T, overwrite_c=True)  # in place, on the lower triangle
+                _mirror(gram)
             solve_dual(gram, 1 / size, lower, upper, dual, sign - gram @ dual / size, tolerance)
             of_everyone = np.zeros(len(self._gram))
             of_everyone[used] = dual / size
             weights, decisions = _primal(self._columns, kept, of_everyone)
             yield Hyperplane(kept, weights, decisions)
+
+
+@njit(cache=True)
+def _mirror(gram: np.ndarray) -> None:
+    """Copy the lower triangle to the upper, in strips that stay in the cache."""
+    for start in range(0, len(gram), 8):
+        for j in range(start, len(gram)):
+            for i in range(start, min(start + 8, j)):
+                gram[i, j] = gram[j, i]
 
 
 @njit(cache=True, fastmath={"reassoc", "contract"})
