@@ -36,6 +36,21 @@ def test_expression_reads_the_same_in_any_layout(folder, layout):
     assert expression.index.name == "patient"
 
 
+@pytest.mark.parametrize(
+    "layout", ["patient KPS MGMT EGFR|A 90 1.5 4|B 70 2 5|C 80 3 6", "gene A B C|MGMT 1.5 2 3|EGFR 4 5 6"]
+)
+def test_a_covariate_named_after_a_gene_does_not_hide_the_gene(folder, layout):
+    files = {"clinical.csv": "patient,KPS,MGMT\nA,90,1\nB,70,0\nC,80,1\n", "e.tsv": tsv(layout)}
+    cohort = load_cohort(folder(files, endpoints=None, covariates=["KPS", "MGMT"], expression="e.tsv"))
+    assert cohort.expression.to_dict("list") == {"MGMT": [1.5, 2, 3], "EGFR": [4, 5, 6]}
+
+
+def test_in_the_clinical_table_itself_that_column_is_the_covariate(folder):
+    files = {"clinical.csv": "patient,MGMT,EGFR\nA,1,4.5\nB,0,5\nC,1,6\n"}
+    cohort = load_cohort(folder(files, endpoints=None, covariates=["MGMT"], expression="./clinical.csv"))
+    assert list(cohort.expression) == ["EGFR"]
+
+
 def test_molecular_tables_are_read_only_when_asked_for(folder):
     cohort = load_cohort(folder({"e.tsv": tsv("gene A B|EGFR 1.5 oops|MET 1 2")}, expression="e.tsv"))
     with pytest.raises(InputError, match="column 'B': row 2 holds 'oops'"):

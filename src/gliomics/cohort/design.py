@@ -15,6 +15,8 @@ from gliomics.cohort.scans import find_scans
 from gliomics.core.scans import ImageSource
 from gliomics.core.wording import examples
 
+_ONLY_SCORED = "A cohort that is only to be scored needs no `split`."
+
 
 @dataclass(frozen=True)
 class Design:
@@ -49,14 +51,15 @@ def _in_test(split: Split, column: Column) -> pd.Series:
     in_test = _by_value(split, column, text) if split.test_from is None else _from(split.test_from, column, text)
     if in_test.nunique() < 2:
         side = "training" if in_test.any() else "test"
-        raise Unreadable(column.file, f"`split` leaves no {side} patient. It holds {examples(text)}.", column.name)
+        message = f"`split` leaves no {side} patient. It holds {examples(text)}. {_ONLY_SCORED}"
+        raise Unreadable(column.file, message, column.name)
     return in_test
 
 
 def _by_value(split: Split, column: Column, text: pd.Series) -> pd.Series:
     folded = text.map(fold)
     if absent := [value for value in (*split.test, *split.train) if fold(value) not in set(folded)]:
-        message = f"`split` names {examples(absent)}, but the column holds {examples(text, 10)}."
+        message = f"`split` names {examples(absent)}, but the column holds {examples(text, 10)}. {_ONLY_SCORED}"
         raise Unreadable(column.file, message, column.name)
     in_test = folded.isin(map(fold, split.test))
     if split.train:

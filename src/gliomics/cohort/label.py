@@ -34,6 +34,7 @@ def read_label(manifest: Manifest, clinical: Clinical, findings: Findings) -> La
     names = sorted(values.unique())
     if len(names) != 2:
         remedy = "Merge classes with `recode`, or list the others under `missing`."
+        remedy = remedy if len(names) > 2 else "A cohort that is only to be scored needs no `label`."
         raise Unreadable(column.file, f"a label needs two classes; found {examples(names)}. {remedy}", column.name)
     positive = [name for name in names if fold(name) == fold(entry.positive)]
     if not positive:

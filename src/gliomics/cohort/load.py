@@ -111,7 +111,12 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
         design=design,
         visits={patient: paths for patient, paths in visits.items() if patient not in barred},
         context=Context(
-            folder, naming, frozenset(seen - barred), frozenset(barred), frozenset(named_columns(manifest))
+            folder,
+            naming,
+            frozenset(seen - barred),
+            frozenset(barred),
+            frozenset(named_columns(manifest)),
+            frozenset(file.path(folder) for file in manifest.clinical),
         ),
     )
 

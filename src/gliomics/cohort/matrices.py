@@ -26,17 +26,26 @@ _ABOUT_GENES = re.compile(
 _GENE_COLUMN = re.compile(r"genes?|mirna|probe([ _.]?id)?", re.IGNORECASE)
 # The totals that HTSeq and STAR list among the genes.
 _NOT_GENES = re.compile(rf"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|EWEIGHT|{SUMMARY.pattern}")
+# Clinical tables name these markers after their genes.
+_MARKERS = re.compile(r"ATRX|BRAF|CDK4|CDKN2[AB]|CIC|EGFR|FUBP1|H3F3A|IDH[12]|MDM2|MGMT|NF1|PDGFRA|PTEN|RB1|TERT|TP53")
 
 
 @dataclass(frozen=True)
 class Context:
-    """What a molecular table is read against: the cohort's patients, those barred from it, and its clinical columns."""
+    """What a molecular table is read against: the cohort's patients, those barred from it, and its clinical data."""
 
     folder: Path
     naming: Naming
     patients: frozenset[str]
     barred: frozenset[str]
     clinical_columns: frozenset[str]
+    clinical_files: frozenset[Path]
+
+    def clinical_columns_in(self, file: Matrix) -> frozenset[str]:
+        """Outside the clinical tables, a column such as MGMT is the gene."""
+        if file.path(self.folder) in self.clinical_files:
+            return self.clinical_columns
+        return frozenset(name for name in self.clinical_columns if not _MARKERS.fullmatch(name))
 
 
 def read_matrix(file: Matrix, context: Context, source: str, findings: Findings) -> pd.DataFrame:
@@ -63,7 +72,8 @@ def read_matrix(file: Matrix, context: Context, source: str, findings: Findings)
             raise Unreadable(table.name, "has a column for each patient, but none that names the genes. Add it.")
         samples, names = header, labels[gene_at]
     else:
-        samples, names = labels[patient_at], header[[not _is_clinical(name, context) for name in header]]
+        clinical = context.clinical_columns_in(file)
+        samples, names = labels[patient_at], header[[not _is_clinical(name, clinical) for name in header]]
         if file.name_pattern is None and len(names) < len(header):
             findings.note(table.name, f"not used, as they are no genes: {examples(header.drop(names.index))}.")
     names = _kept_names(names, file, table.name)
@@ -161,9 +171,9 @@ def _gene_column(table: Table, file: Matrix, labels: pd.DataFrame) -> int:
     return candidates[0]
 
 
-def _is_clinical(name: str, context: Context) -> bool:
+def _is_clinical(name: str, clinical: frozenset[str]) -> bool:
     # Gene symbols are in capitals, and a few, such as EFS, read like outcomes.
-    return name in context.clinical_columns or (not name.isupper() and not_a_feature(name) is not None)
+    return name in clinical or (not name.isupper() and not_a_feature(name) is not None)
 
 
 def _kept_names(names: pd.Series, file: Matrix, table: str) -> pd.Series:

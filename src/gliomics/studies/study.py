@@ -49,7 +49,8 @@ class Context:
 class Analysis:
     """One Kedro node and one section.
 
-    `needs` names analyses of this stage or an earlier one, and `requires` names keys of the cohort's manifest.
+    `needs` names analyses of this stage or an earlier one, and `requires` names keys of the cohort's manifest. With
+    `falls_back`, the function is called without them too, to record what the study does instead.
     """
 
     name: str
@@ -59,6 +60,7 @@ class Analysis:
     needs: tuple[str, ...] = ()
     page: Page = "report"
     requires: tuple[str, ...] = ()
+    falls_back: bool = False
 
     def unmet(self, cohort: Cohort) -> str | None:
         """Why the cohort cannot feed this analysis, if its manifest shows that."""
@@ -66,7 +68,7 @@ class Analysis:
         return f"The cohort's manifest has no {' or '.join(absent)}." if absent else None
 
     def run(self, context: Context) -> Findings:
-        if reason := self.unmet(context.cohort):
+        if not self.falls_back and (reason := self.unmet(context.cohort)):
             return Findings(not_run=reason)
         try:
             return self.function(context)

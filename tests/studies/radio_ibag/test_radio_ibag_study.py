@@ -5,6 +5,7 @@ import pytest
 from gliomics.cohort import load_cohort
 from gliomics.core.chain import SCORE, without_patients
 from gliomics.core.errors import InputError
+from gliomics.project.checkup import check_up
 from gliomics.studies.model_file import FrozenModel
 from gliomics.studies.radio_ibag import effects
 from gliomics.studies.radio_ibag.extremes import leading_sequence
@@ -108,6 +109,7 @@ def test_noise_without_platforms_gives_no_path_and_no_prediction(tmp_path):
     noise = {name: table for name, table in tables("noise").items() if name in ("features", "expression", "outcome")}
     _, results = run(tmp_path, write(tmp_path / "site", noise), {"checks": {"hyperpriors": False}})
     assert "No upstream platform" in results["not_run"]["stage_one"]
+    assert "Stage I: platforms to genes" in check_up(tmp_path / "site")["studies"]["radio_ibag"]["not_run"]
     assert results["trace_back"]["strong_paths"] == 0
     assert results["c_index"]["held_out_ci"][0] < 0.5
 

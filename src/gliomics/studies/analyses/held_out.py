@@ -105,6 +105,7 @@ def _findings(context: Context, validated: Validated) -> Findings:
     endpoint, covariates = endpoint_name(context.settings.endpoint), context.data.tables.get("clinical", [])
     answer = [verdicts.on_accuracy(headline, flattering, endpoint, validated.final.model.empty)]
     answer += verdicts.on_gains(accuracy, list(covariates))
+    answer += verdicts.on_reversed_score(validated.final.model, accuracy)
     c_index = {"apparent": flattering, "held_out": headline.estimate, "held_out_ci": [headline.low, headline.high]}
     metrics = {f"held_out_{metric}": accuracy.estimate(metric).estimate for metric in accuracy.metrics}
     metrics |= {"held_out_c_index_low": headline.low, "held_out_c_index_high": headline.high}

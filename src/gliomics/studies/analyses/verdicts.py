@@ -6,7 +6,7 @@ import pandas as pd
 
 from gliomics.reporting.formats import listing, number
 from gliomics.validation import Accuracy, Estimate
-from gliomics.validation.risk_model import with_score
+from gliomics.validation.risk_model import STANDARD_SCORE, RiskModel, with_score
 
 USEFUL_C_INDEX = 0.6
 _STRENGTHS = ((0.8, "very well"), (0.7, "well"), (USEFUL_C_INDEX, "modestly"), (0.0, "weakly"))
@@ -55,6 +55,19 @@ def on_gains(accuracy: Accuracy, covariates: list[str]) -> list[str]:
     if not covariates:
         sentences.insert(0, "Whether it adds to a clinical model is unknown, as the cohort has no covariates.")
     return sentences
+
+
+def on_reversed_score(final: RiskModel, accuracy: Accuracy) -> list[str]:
+    """A gain is no support for the score if the baseline gains by subtracting it."""
+    steps = {step.name: step for step in final.comparisons}
+    return [
+        f"Beside the {baseline} baseline the score has a negative weight: among patients who are otherwise alike, a "
+        "higher score goes with a better outcome. Its gain there does not mean that a high score is a bad sign."
+        for baseline in accuracy.models
+        if with_score(baseline) in steps
+        and steps[with_score(baseline)].estimator.model_.coef_.get(STANDARD_SCORE, 0) < 0
+        and accuracy.estimate(model=with_score(baseline), minus=baseline).low > 0
+    ]
 
 
 def on_missing_factors(covariates: list[str], strata: pd.Series | None) -> list[str]:

@@ -116,4 +116,6 @@ def _gaps(context: Context) -> list[str]:
     return gaps
 
 
-STAGE_ONE = Analysis("stage_one", "Stage I: platforms to genes", "genomics", describe_stage_one)
+STAGE_ONE = Analysis(
+    "stage_one", "Stage I: platforms to genes", "genomics", describe_stage_one, requires=("platforms",), falls_back=True
+)
