@@ -43,7 +43,7 @@ def test_the_readmes_commands_work_and_cover_the_tutorials(tmp_path):
             assert "clinical.csv" in (site_a / "cohort.yml").read_text()
             (site_a / "cohort.yml").write_text(answered)
     assert workspace.results("site_a", "habitats")["external"]["patients"] == 40
-    assert len((tmp_path / "scores.csv").read_text().splitlines()) == 41
+    assert len((tmp_path / "data/scores.csv").read_text().splitlines()) == 41
     assert all(command in readme or "profile=quick" in command[-1] for command in commands(ROOT / "docs/tutorial.md"))
 
 

@@ -35,6 +35,7 @@ def test_the_calculator_gives_the_models_numbers_with_gaps_and_strata(tmp_path):
     chart = results["nomogram"]
     inputs = clinical.assign(**{"radiomic risk score": expected["risk_score"]})
     assert {"age", "grade", "radiomic risk score"} <= {variable["name"] for variable in chart["variables"]}
+    assert "purely clinical" not in " ".join(results["answer"])
     entered = pd.DataFrame(
         {
             v["name"]: inputs[v["name"]].astype(object).map({level: i for i, level in enumerate(v["levels"])})
@@ -71,6 +72,14 @@ def test_a_screen_of_noise_flatters_the_apparent_figure_and_not_the_held_out_one
     assert results["c_index"]["held_out_ci"][0] < 0.5 < results["c_index"]["held_out_ci"][1]
     assert results["answer"][0].startswith("The score predicts nothing")
     assert "expression" in results["not_run"]["score_biology"]
+
+
+def test_the_answer_says_when_the_nomogram_has_no_score(tmp_path):
+    X, clinical, outcome = simulate(120, 0, features=4)
+    outcome["time"] /= np.where(clinical["age"] > 60, 4, 1)
+    _, results = run(tmp_path, write_cohort(tmp_path / "noise", X, clinical, outcome), **ON_OS)
+    assert "radiomic risk score" not in [variable["name"] for variable in results["nomogram"]["variables"]]
+    assert "The final nomogram is purely clinical" in " ".join(results["answer"])
 
 
 def test_the_real_cohorts_few_events_are_made_plain(tmp_path, example_cohort):

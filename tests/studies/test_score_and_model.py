@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from gliomics.cli import main
@@ -74,6 +75,19 @@ def test_a_patient_without_features_gets_a_reason_and_no_score(trained, tmp_path
     row = predict(trained[0], cohort, tmp_path / "out.csv").loc["E003"]
     assert np.isnan(row["risk_score"])
     assert "features are missing" in row["note"]
+
+
+@pytest.mark.parametrize("follow_up", ["blank", "absent"])
+def test_the_training_manifest_will_do_for_a_patient_without_follow_up(trained, tmp_path, follow_up):
+    cohort = write_cohort(tmp_path / "new", *(table.iloc[:1] for table in EXTERNAL))
+    known = predict(trained[0] / "model.json", cohort, tmp_path / "known.csv")
+    ends = yaml.safe_load((cohort / "cohort.yml").read_text())["endpoints"]["os"]
+    clinical = pd.read_csv(cohort / "clinical.csv")
+    bare = clinical.drop(columns=[ends["time"], ends["event"]])
+    (bare.reindex(columns=clinical.columns) if follow_up == "blank" else bare).to_csv(
+        cohort / "clinical.csv", index=False
+    )
+    pd.testing.assert_frame_equal(predict(trained[0] / "model.json", cohort, tmp_path / "new.csv"), known)
 
 
 def test_predict_explains_what_it_cannot_do(trained, tmp_path):

@@ -1,14 +1,11 @@
-"""Which columns of a table are no measurements, by their names or by their values."""
+"""Which columns of a table are no measurements by their names, and which features are of no use."""
 
 import re
-from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from gliomics.cohort.cells import words_of
 from gliomics.cohort.findings import Findings
-from gliomics.cohort.manifest_file import NAME
 from gliomics.cohort.patient_rows import is_id_name
 from gliomics.core.wording import count, examples
 
@@ -29,53 +26,6 @@ def not_a_feature(name: str) -> str | None:
     if is_id_name(name):
         return "an id or a row number"
     return next((reason for reason, pattern in _NOT_FEATURES.items() if re.search(pattern, words)), None)
-
-
-def without_outcomes(features: pd.DataFrame, outcomes: dict[str, pd.DataFrame], findings: Findings) -> pd.DataFrame:
-    for name, outcome in outcomes.items():
-        if (copies := _copies(features, outcome)).any():
-            findings.warn(
-                "radiomics", f"not used as features (copies of {name}): {examples(features.columns[copies])}."
-            )
-            features = features.loc[:, ~copies]
-    return features
-
-
-def refuse_outcome_copies(
-    key: str, columns: Mapping[str, pd.Series], outcomes: dict[str, pd.DataFrame], findings: Findings
-) -> None:
-    """The columns that the manifest names under `key` were asked for, so a copy among them is an error."""
-    coded = {
-        name: own.cat.codes.where(own.notna()) if own.dtype == "category" else own for name, own in columns.items()
-    }
-    table = pd.DataFrame(coded, dtype=float)
-    for name, outcome in outcomes.items():
-        for copy in table.columns[_copies(table, outcome)]:
-            message = f"orders the patients as the outcome {name} does, so it would give the answer away."
-            findings.error(NAME, f"{copy!r} {message} Take it out of `{key}`.")
-
-
-def _copies(table: pd.DataFrame, outcome: pd.DataFrame) -> np.ndarray:
-    """Marks copies of an outcome under any name: columns that order 20 or more patients as its time or event does."""
-    shared = table.index.intersection(outcome.index)
-    values = table.loc[shared].to_numpy()
-    copies = np.zeros(values.shape[1], bool)
-    for target in outcome.loc[shared].to_numpy().T:
-        copies |= _follows(values[np.lexsort([target])], np.sort(target))
-    return copies
-
-
-def _follows(ordered: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Marks the columns that never rise, or never fall, along a sorted target, but for one step in fifty."""
-    steps = np.diff(ordered, axis=0)
-    known = (~np.isnan(steps)).sum(axis=0)
-    if len(np.unique(target)) == 2:
-        if min((target == 0).sum(), (target != 0).sum()) < 3:
-            return np.zeros(ordered.shape[1], bool)
-        changes = np.nan_to_num(steps) != 0
-        return (known >= 19) & (changes == (np.diff(target) != 0)[:, None]).all(axis=0)
-    up, down = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    return (np.maximum(up, down) >= 15) & (np.minimum(up, down) <= (up + down) // 50)
 
 
 def describe_features(features: pd.DataFrame, findings: Findings) -> None:

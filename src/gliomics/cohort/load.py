@@ -8,8 +8,8 @@ import pandas as pd
 from gliomics.cohort.cells import fold_name
 from gliomics.cohort.clinical import Clinical, as_covariate, named_columns, refuse_outcome
 from gliomics.cohort.cohort import Cohort
-from gliomics.cohort.design import read_design
-from gliomics.cohort.feature_checks import describe_features, refuse_outcome_copies, without_outcomes
+from gliomics.cohort.design import Design, read_design
+from gliomics.cohort.feature_checks import describe_features
 from gliomics.cohort.features import read_features
 from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.ids import check_overlap, identify, patient_index
@@ -18,6 +18,7 @@ from gliomics.cohort.manifest import Covariate, Manifest
 from gliomics.cohort.manifest_file import NAME, read_manifest
 from gliomics.cohort.matrices import Context
 from gliomics.cohort.mgmt import mgmt_column
+from gliomics.cohort.outcome_copies import refuse_outcome_copies, without_outcomes
 from gliomics.cohort.outcomes import read_outcome
 from gliomics.cohort.rows import existing
 from gliomics.cohort.samples import read_samples
@@ -29,16 +30,19 @@ MOST_LEVELS_NAMED = 8
 _MEANS_UNKNOWN = "If one means unknown, list it under `missing`."
 
 
-def load_cohort(folder: str | Path) -> Cohort:
-    """Read the cohort that `folder/cohort.yml` describes. Raises one InputError that lists every problem."""
+def load_cohort(folder: str | Path, only_to_score: bool = False) -> Cohort:
+    """Read the cohort that `folder/cohort.yml` describes. Raises one InputError that lists every problem.
+
+    `only_to_score` passes over what new patients do not have yet: outcomes, a label, and a place in the design.
+    """
     findings = Findings()
-    cohort = read_cohort(folder, findings)
+    cohort = read_cohort(folder, findings, only_to_score)
     findings.raise_errors(Path(folder).name)
     assert cohort is not None
     return cohort
 
 
-def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
+def read_cohort(folder: str | Path, findings: Findings, only_to_score: bool = False) -> Cohort | None:
     """As much of the cohort as can be read, with its problems in `findings`. None without a valid manifest."""
     # Not resolved: a linked folder keeps the name that the user gave it.
     folder = Path(os.path.abspath(folder))  # noqa: PTH100
@@ -67,10 +71,13 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
 
     outcomes, covariates, groups, label = {}, {}, {}, None
     # With a clinical table unread, its columns would all be reported as absent.
-    if clinical.complete:
+    if clinical.complete and not only_to_score:
         for name, endpoint in manifest.endpoints.items():
             if (outcome := read_outcome(name, endpoint, clinical, findings)) is not None:
                 outcomes[name] = outcome
+        with findings.attempt():
+            label = read_label(manifest, clinical, findings)
+    if clinical.complete:
         for name, covariate in manifest.covariates.items():
             with findings.attempt():
                 covariates[name] = _covariate(name, covariate, manifest, clinical, findings)
@@ -79,8 +86,6 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
                 if group is not None:
                     as_category = group.model_copy(update={"type": "category"})
                     groups[name] = _covariate(name, as_category, manifest, clinical, findings)
-        with findings.attempt():
-            label = read_label(manifest, clinical, findings)
     volumes = None
     if features is not None:
         features = without_outcomes(features[~features.index.isin(barred)], outcomes, findings)
@@ -88,7 +93,7 @@ def read_cohort(folder: str | Path, findings: Findings) -> Cohort | None:
     with findings.attempt():
         if manifest.volume and (features is not None or not manifest.radiomics):
             volumes = _volumes(manifest, features, clinical)
-    design = read_design(manifest, folder, clinical, findings)
+    design = Design() if only_to_score else read_design(manifest, folder, clinical, findings)
     for key, columns in (("covariates", covariates), ("volume", volumes), ("scores", design.scores)):
         if columns is not None:
             refuse_outcome_copies(key, dict(columns), outcomes, findings)

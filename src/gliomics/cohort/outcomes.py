@@ -91,7 +91,8 @@ def _events(column: Column, name: str, endpoint: Endpoint) -> pd.Series:
 def _review(name: str, endpoint: Endpoint, kept: pd.DataFrame, lost: pd.Series, file: str, findings: Findings) -> None:
     """Point out what would bias the outcome. `lost` holds the events of the patients without a time."""
     if kept.empty:
-        findings.error(file, f"no patient has both a time and a status for {name}. Check its columns.", endpoint.time)
+        remedy = "Check its columns. A cohort that is only to be scored needs no `endpoints`."
+        findings.error(file, f"no patient has both a time and a status for {name}. {remedy}", endpoint.time)
         return
     censored, events = (kept["event"] == 0).sum(), kept["event"].sum()
     remedy = "Name the column of last follow-up as the endpoint's `censored_time`."

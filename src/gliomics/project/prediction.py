@@ -34,7 +34,7 @@ def predict_to_file(
     if patients and pages is None:
         raise InputError("--patient chooses whose pages to write, so it needs --pages FOLDER.")
     _refuse_to_overwrite_other_data(out)
-    model, cohort, project = FrozenModel.load(model_path), load_cohort(folder), workspace()
+    model, cohort, project = FrozenModel.load(model_path), load_cohort(folder, only_to_score=True), workspace()
     with compute_on(workers if len(cohort.scans) > 1 else 1):
         scored = model.score(cohort, None if project is None else project / CACHE)
     chosen = [identify(label).patient for label in patients] or list(scored.table.index)

@@ -18,6 +18,7 @@ from gliomics.validation.accuracy import usable_horizons
 from gliomics.validation.calibration import calibration_table
 from gliomics.validation.decision_curve import net_benefit
 from gliomics.validation.optimism import correct_optimism, refit_with_score
+from gliomics.validation.risk_model import STANDARD_SCORE
 
 
 def validate_nomogram(context: Context) -> Findings:
@@ -61,12 +62,15 @@ def validate_nomogram(context: Context) -> Findings:
         held_out.accuracy.estimate(model=WITH_SCORE),
         held_out.accuracy.estimate(model=WITH_SCORE, minus=WITHOUT_SCORE),
     )
+    answer = (
+        f"The nomogram's held-out C-index is {verdicts.stated(c_index)}; against a nomogram without radiomics, "
+        f"that is a change of {verdicts.stated(gain, 3, signed=True)}."
+    )
+    if STANDARD_SCORE not in nomogram_step(validated).estimator.model_.coef_:
+        answer += " The final nomogram is purely clinical: the score did not earn a place in it."
     return Findings(
         panels=panels,
-        answer=[
-            f"The nomogram's held-out C-index is {verdicts.stated(c_index)}; against a nomogram without radiomics, "
-            f"that is a change of {verdicts.stated(gain, 3, signed=True)}."
-        ],
+        answer=[answer],
         methods=f"Its optimism was estimated from {settings.bootstraps} bootstrap samples, repeating every selection "
         "step, and its net benefit from held-out predictions.",
         numbers={"nomogram": {"calibration": calibration, "net_benefit": curves}},
