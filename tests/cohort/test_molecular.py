@@ -37,7 +37,7 @@ def test_expression_reads_the_same_in_any_layout(folder, layout):
 
 
 @pytest.mark.parametrize(
-    "layout", ["patient KPS MGMT EGFR|A 90 1.5 4|B 70 2 5|C 80 3 6", "gene A B C|MGMT 1.5 2 3|EGFR 4 5 6"]
+    "layout", ["patient kps mgmt egfr|A 90 1.5 4|B 70 2 5|C 80 3 6", "gene A B C|MGMT 1.5 2 3|EGFR 4 5 6"]
 )
 def test_a_covariate_named_after_a_gene_does_not_hide_the_gene(folder, layout):
     files = {"clinical.csv": "patient,KPS,MGMT\nA,90,1\nB,70,0\nC,80,1\n", "e.tsv": tsv(layout)}
@@ -45,10 +45,17 @@ def test_a_covariate_named_after_a_gene_does_not_hide_the_gene(folder, layout):
     assert cohort.expression.to_dict("list") == {"MGMT": [1.5, 2, 3], "EGFR": [4, 5, 6]}
 
 
-def test_in_the_clinical_table_itself_that_column_is_the_covariate(folder):
-    files = {"clinical.csv": "patient,MGMT,EGFR\nA,1,4.5\nB,0,5\nC,1,6\n"}
-    cohort = load_cohort(folder(files, endpoints=None, covariates=["MGMT"], expression="./clinical.csv"))
-    assert list(cohort.expression) == ["EGFR"]
+@pytest.mark.parametrize(("covariate", "genes"), [("MGMT", ["EGFR"]), ("mgmt", ["EGFR"]), ("egfr", ["MGMT"])])
+def test_one_table_for_everything_gives_no_clinical_column_as_a_gene(folder, covariate, genes):
+    """The manifest spells the outcome's columns in small letters."""
+    files = {"clinical.csv": "patient,DAYS,STATUS,MGMT,EGFR\nA,30,1,1.5,4.5\nB,20,0,0,5\nC,10,1,1,6\n"}
+    assert list(load_cohort(folder(files, covariates=[covariate], expression="./clinical.csv")).expression) == genes
+
+
+def test_one_table_may_hold_both_a_marker_and_its_gene(folder):
+    files = {"clinical.csv": "patient,mgmt,MGMT\nA,1,4.5\nB,0,5\nC,1,6\n"}
+    cohort = load_cohort(folder(files, endpoints=None, covariates=["mgmt"], expression="clinical.csv"))
+    assert cohort.expression.to_dict("list") == {"MGMT": [4.5, 5, 6]}
 
 
 def test_molecular_tables_are_read_only_when_asked_for(folder):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from gliomics.cohort.cells import fold_name
 from gliomics.cohort.feature_checks import not_a_feature
 from gliomics.cohort.findings import Findings, Unreadable
 from gliomics.cohort.genes import ACCESSION, SYMBOL_COLUMN
@@ -27,7 +28,8 @@ _GENE_COLUMN = re.compile(r"genes?|mirna|probe([ _.]?id)?", re.IGNORECASE)
 # The totals that HTSeq and STAR list among the genes.
 _NOT_GENES = re.compile(rf"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|EWEIGHT|{SUMMARY.pattern}")
 # Clinical tables name these markers after their genes.
-_MARKERS = re.compile(r"ATRX|BRAF|CDK4|CDKN2[AB]|CIC|EGFR|FUBP1|H3F3A|IDH[12]|MDM2|MGMT|NF1|PDGFRA|PTEN|RB1|TERT|TP53")
+_MARKERS = {"ATRX", "BRAF", "CDK4", "CDKN2A", "CDKN2B", "CIC", "EGFR", "FUBP1", "H3F3A", "IDH1", "IDH2", "MDM2", "MGMT"}
+_MARKERS |= {"NF1", "PDGFRA", "PTEN", "RB1", "TERT", "TP53"}
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,6 @@ class Context:
     barred: frozenset[str]
     clinical_columns: frozenset[str]
     clinical_files: frozenset[Path]
-
-    def clinical_columns_in(self, file: Matrix) -> frozenset[str]:
-        """Outside the clinical tables, a column such as MGMT is the gene."""
-        if file.path(self.folder) in self.clinical_files:
-            return self.clinical_columns
-        return frozenset(name for name in self.clinical_columns if not _MARKERS.fullmatch(name))
 
 
 def read_matrix(file: Matrix, context: Context, source: str, findings: Findings) -> pd.DataFrame:
@@ -72,8 +68,7 @@ def read_matrix(file: Matrix, context: Context, source: str, findings: Findings)
             raise Unreadable(table.name, "has a column for each patient, but none that names the genes. Add it.")
         samples, names = header, labels[gene_at]
     else:
-        clinical = context.clinical_columns_in(file)
-        samples, names = labels[patient_at], header[[not _is_clinical(name, clinical) for name in header]]
+        samples, names = labels[patient_at], header[~_is_clinical(header, file, context)]
         if file.name_pattern is None and len(names) < len(header):
             findings.note(table.name, f"not used, as they are no genes: {examples(header.drop(names.index))}.")
     names = _kept_names(names, file, table.name)
@@ -171,9 +166,17 @@ def _gene_column(table: Table, file: Matrix, labels: pd.DataFrame) -> int:
     return candidates[0]
 
 
-def _is_clinical(name: str, clinical: frozenset[str]) -> bool:
+def _is_clinical(header: pd.Series, file: Matrix, context: Context) -> pd.Series:
+    """Marks the manifest's clinical columns, in any spelling that a table accepts, and names that are no genes."""
+    folded = header.map(fold_name)
+    named = folded.isin([fold_name(name) for name in context.clinical_columns])
+    # Of two columns such as mgmt and MGMT, the one in capitals is the gene.
+    paired = folded.duplicated(keep=False)
+    is_gene = header.where(paired, header.str.upper()).isin(_MARKERS)
+    if file.path(context.folder) in context.clinical_files:
+        is_gene &= paired & ~header.isin(context.clinical_columns)
     # Gene symbols are in capitals, and a few, such as EFS, read like outcomes.
-    return name in clinical or (not name.isupper() and not_a_feature(name) is not None)
+    return (named & ~is_gene) | header.map(lambda name: not name.isupper() and not_a_feature(name) is not None)
 
 
 def _kept_names(names: pd.Series, file: Matrix, table: str) -> pd.Series:
